@@ -1,0 +1,6 @@
+//! Othala compiles Futhark programs to native code in milliseconds.
+
+#![deny(unsafe_code)]
+
+mod diagnostics;
+mod primitive;

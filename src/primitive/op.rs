@@ -1,0 +1,174 @@
+//! The scalar operations and their types.
+//!
+//! An operation is applied *at* a type, which is the type of its main operands.
+
+use std::fmt;
+
+use smallvec::SmallVec;
+use strum::IntoStaticStr;
+
+use super::PrimType;
+
+/// Declares [`Op`] from rows of the form `domain (parameters) -> result: operations`.
+macro_rules! operations {
+    ($($domain:ident ($($param:ident),*) -> $result:ident:
+        $($(#[$doc:meta])* $op:ident $($name:literal)?),+;)+) => {
+        /// A scalar operation.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, IntoStaticStr)]
+        #[strum(serialize_all = "snake_case")]
+        pub(crate) enum Op {
+            $($($(#[$doc])* $op,)+)+
+            /// To the given type. Integers wrap. A float is truncated to an `i64` (a `u64`
+            /// if that is the target) with saturation and then wraps, except that NaN and
+            /// the infinities give zero. Anything but zero is `true`.
+            Convert(PrimType),
+            /// The same bits at another numeric type of the same size.
+            Bitcast(PrimType),
+        }
+
+        impl Op {
+            /// Every operation but the conversions.
+            pub(crate) const ALL: &[Self] = &[$($(Self::$op,)+)+];
+
+            fn row(self) -> (Domain, &'static [Slot], Slot) {
+                match self {
+                    $($(Self::$op)|+ => (Domain::$domain, &[$(Slot::$param),*], Slot::$result),)+
+                    Self::Convert(to) => (Domain::Any, &[Slot::T], Slot::Fixed(to)),
+                    Self::Bitcast(to) => (Domain::Number, &[Slot::T], Slot::Fixed(to)),
+                }
+            }
+
+            /// What the prelude's numeric modules call it, if they have it.
+            pub(crate) fn member_name(self) -> Option<&'static str> {
+                match self {
+                    $($(Self::$op => Some([$($name,)? self.into()][0]).filter(|name| !name.is_empty()),)+)+
+                    Self::Convert(_) | Self::Bitcast(_) => None,
+                }
+            }
+        }
+    };
+}
+
+// A string is the name in the numeric modules where that differs; "" keeps it out of them.
+operations! {
+    Any (Bool, T, T) -> T: Select "";
+    Any (T, T) -> Bool: Eq "==", Ne "!=", Lt "<", Le "<=", Gt ">", Ge ">=";
+    Number (T, T) -> T:
+        Add "+", Sub "-", Mul "*",
+        /// Integers round towards negative infinity.
+        Div "/",
+        /// Has the sign of the divisor for integers, and of the dividend for floats.
+        Mod "%",
+        Pow "**",
+        /// Ignores a NaN operand.
+        Min,
+        /// Ignores a NaN operand.
+        Max;
+    Number (T) -> T: Neg, Abs, Sgn;
+    Number (I32, T) -> I32: GetBit;
+    Number (I32, T, I32) -> T: SetBit;
+    Bits (T, T) -> T: And "&", Or "|", Xor "^";
+    Bits (T) -> T: Not;
+    Int (T, T) -> T:
+        /// Rounds towards zero.
+        Quot "//",
+        /// Has the sign of the dividend.
+        Rem "%%",
+        Shl "<<",
+        /// Arithmetic on signed types and logical on unsigned ones.
+        Shr ">>",
+        LogicalShr ">>>",
+        RotateLeft "",
+        MulHi;
+    Int (T, T, T) -> T: MadHi;
+    Int (T) -> I32: Popc, Clz, Ctz;
+    Float (T) -> T:
+        Recip, Sqrt, Rsqrt, Cbrt, Exp, Log, Log2, Log10, Log1p,
+        Sin, Cos, Tan, Sinpi, Cospi, Tanpi, Asin, Acos, Atan, Asinpi, Acospi, Atanpi,
+        Sinh, Cosh, Tanh, Asinh, Acosh, Atanh, Gamma, Lgamma, Erf, Erfc,
+        Ceil, Floor, Trunc,
+        /// Ties go to the even neighbour.
+        Round;
+    Float (T, T) -> T: Atan2, Atan2pi, Hypot, Nextafter, Copysign;
+    Float (T, T, T) -> T:
+        Lerp,
+        /// A product and a sum, each rounded.
+        Mad,
+        /// A product and a sum, rounded once.
+        Fma;
+    Float (T, I32) -> T: Ldexp;
+    Float (I64, I64) -> T: FromFraction;
+    Float (T) -> Bool: Isinf, Isnan;
+}
+
+/// The types at which an operation exists.
+#[derive(Clone, Copy)]
+enum Domain {
+    Any,
+    Number,
+    /// Integers and booleans.
+    Bits,
+    Int,
+    Float,
+}
+
+/// A parameter's or a result's type, given the type that the operation is applied at.
+#[derive(Clone, Copy)]
+enum Slot {
+    T,
+    Bool,
+    I32,
+    I64,
+    Fixed(PrimType),
+}
+
+impl Slot {
+    fn at(self, ty: PrimType) -> PrimType {
+        match self {
+            Self::T => ty,
+            Self::Bool => PrimType::Bool,
+            Self::I32 => PrimType::I32,
+            Self::I64 => PrimType::I64,
+            Self::Fixed(fixed) => fixed,
+        }
+    }
+}
+
+impl Op {
+    pub(crate) fn exists_at(self, ty: PrimType) -> bool {
+        match self.row().0 {
+            Domain::Any => true,
+            Domain::Number => ty != PrimType::Bool,
+            Domain::Bits => !ty.is_float(),
+            Domain::Int => ty.is_int(),
+            Domain::Float => ty.is_float(),
+        }
+    }
+
+    pub(crate) fn params(self, ty: PrimType) -> SmallVec<[PrimType; 3]> {
+        self.row().1.iter().map(|slot| slot.at(ty)).collect()
+    }
+
+    pub(crate) fn result(self, ty: PrimType) -> PrimType {
+        self.row().2.at(ty)
+    }
+
+    pub(crate) fn is_commutative(self) -> bool {
+        use Op::{Add, And, Eq, Max, Min, Mul, MulHi, Ne, Or, Xor};
+        matches!(self, Add | Mul | Min | Max | And | Or | Xor | Eq | Ne | MulHi)
+    }
+
+    pub(crate) fn is_comparison(self) -> bool {
+        matches!(self, Self::Eq | Self::Ne | Self::Lt | Self::Le | Self::Gt | Self::Ge)
+    }
+}
+
+impl fmt::Display for Op {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Convert(to) => write!(f, "to_{to}"),
+            Self::Bitcast(to) => write!(f, "as_{to}"),
+            _ => f.write_str(self.into()),
+        }
+    }
+}
