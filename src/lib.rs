@@ -3,4 +3,8 @@
 #![deny(unsafe_code)]
 
 mod diagnostics;
+mod join_ir;
+mod lir;
+mod mir;
 mod primitive;
+mod value;

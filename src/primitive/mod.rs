@@ -7,11 +7,13 @@
 //! modulo the width. The checks that the language promises are separate statements, so
 //! a pass may evaluate any operation early, twice or on an inactive lane.
 
+mod expand;
 mod members;
 mod op;
 mod scalar;
 mod types;
 
+pub(crate) use expand::Arithmetic;
 pub(crate) use members::{Member, members};
 pub(crate) use op::Op;
 pub use scalar::Scalar;

@@ -81,6 +81,9 @@ operations! {
         RotateLeft "",
         MulHi;
     Int (T, T, T) -> T: MadHi;
+    Int (T, T) -> Bool:
+        /// `0 <= a < b`, given that `b` is not negative: an unsigned comparison.
+        InBounds "";
     Int (T) -> I32: Popc, Clz, Ctz;
     Float (T) -> T:
         Recip, Sqrt, Rsqrt, Cbrt, Exp, Log, Log2, Log10, Log1p,

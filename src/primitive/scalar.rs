@@ -116,7 +116,9 @@ impl fmt::Display for Scalar {
             PrimType::Bool => write!(f, "{}", self.as_bool()),
             _ if ty.is_int() => write!(f, "{}{ty}", self.as_int()),
             _ if number.is_nan() => write!(f, "{ty}.nan"),
-            _ if number.is_infinite() => write!(f, "{}{ty}.inf", if number < 0.0 { "-" } else { "" }),
+            _ if number.is_infinite() => {
+                write!(f, "{}{ty}.inf", if number < 0.0 { "-" } else { "" })
+            }
             PrimType::F64 => write!(f, "{number:?}{ty}"),
             PrimType::F32 => write!(f, "{:?}{ty}", number as f32),
             _ => {

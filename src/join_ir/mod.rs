@@ -1,0 +1,182 @@
+//! JoinIR: pure SSA with structured joins and no phi nodes.
+//!
+//! The results of an `if` are the parameters of the join that its arms yield to, and the
+//! carriers of a loop are the parameters of the join at its head. Array operations are
+//! those of MIR.
+//!
+//! Invariants:
+//! - A value is defined once, and is in scope for the rest of the block that defines it.
+//! - The body of a function or a lambda ends in `yield`, and no jump leaves it. The body
+//!   of a loop ends in a jump. An arm of an `if` ends in either.
+//! - The captures of a loop or a lambda include every value from outside that it mentions.
+//! - `undef` is only passed along an edge, and nothing reads what receives it there.
+//! - Nothing reads an array, or a view of it, after it is consumed. `size` is not a read.
+
+use la_arena::{Arena, Idx};
+use smallvec::SmallVec;
+use smol_str::SmolStr;
+
+use crate::mir::{self, FuncId, Signature, SiteId, Type};
+use crate::primitive::Scalar;
+
+pub(crate) type Program = mir::Program<Function>;
+pub(crate) type Operation = mir::Operation<Atom>;
+pub(crate) type View = mir::View<Atom>;
+pub(crate) type Sweep = mir::Sweep<Atom, Lambda>;
+pub(crate) type Output = mir::Output<Atom, Lambda>;
+pub(crate) type Monoid = mir::Monoid<Atom, Lambda>;
+pub(crate) type Scan = mir::Scan<Atom, Lambda>;
+
+pub(crate) type ValueId = Idx<Value>;
+pub(crate) type BlockId = Idx<Block>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    pub(crate) signature: Signature,
+    pub(crate) values: Arena<Value>,
+    pub(crate) blocks: Arena<Block>,
+    pub(crate) body: Lambda,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Value {
+    pub(crate) name: Option<SmolStr>,
+    pub(crate) ty: Type,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Atom {
+    Value(ValueId),
+    Const(Scalar),
+    Undef(Type),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Block {
+    pub(crate) stmts: Vec<Stmt>,
+    pub(crate) exit: Exit,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Exit {
+    pub(crate) target: Target,
+    /// For a jump, one atom for each carrier of the innermost loop.
+    pub(crate) args: Vec<Atom>,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Target {
+    /// To the join after the `if`, or out of the lambda, that the block belongs to.
+    Yield,
+    Continue,
+    Break,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Stmt {
+    pub(crate) results: SmallVec<[ValueId; 2]>,
+    pub(crate) kind: StmtKind,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum StmtKind {
+    Operation(Operation),
+    Call { callee: FuncId, args: Vec<Atom>, site: SiteId },
+    If { condition: Atom, then: BlockId, otherwise: BlockId },
+    Loop(Box<Loop>),
+    Sweep(Box<Sweep>),
+    Scan(Box<Scan>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Lambda {
+    pub(crate) params: Vec<ValueId>,
+    pub(crate) captures: Vec<ValueId>,
+    pub(crate) block: BlockId,
+}
+
+/// Its results are the final values of the carriers that exit, in their order: what a
+/// `break` passes, or what they hold when the counter reaches its bound.
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub(crate) counter: Option<Counter>,
+    pub(crate) carriers: Vec<Carrier>,
+    pub(crate) captures: Vec<ValueId>,
+    pub(crate) body: BlockId,
+}
+
+/// Runs from zero up to `bound`, at the integer type of both.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Counter {
+    pub(crate) index: ValueId,
+    pub(crate) bound: Atom,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Carrier {
+    pub(crate) param: ValueId,
+    pub(crate) init: Atom,
+    /// Whether its final value is a result of the loop.
+    pub(crate) exits: bool,
+}
+
+impl Function {
+    pub(crate) fn type_of(&self, atom: Atom) -> Type {
+        match atom {
+            Atom::Value(value) => self.values[value].ty,
+            Atom::Const(scalar) => Type::Scalar(scalar.ty()),
+            Atom::Undef(ty) => ty,
+        }
+    }
+}
+
+impl Atom {
+    pub(crate) const fn i64(value: i64) -> Self {
+        Self::Const(Scalar::i64(value))
+    }
+
+    pub(crate) fn value(self) -> Option<ValueId> {
+        if let Self::Value(value) = self { Some(value) } else { None }
+    }
+
+    pub(crate) fn constant(self) -> Option<Scalar> {
+        if let Self::Const(scalar) = self { Some(scalar) } else { None }
+    }
+}
+
+impl From<ValueId> for Atom {
+    fn from(value: ValueId) -> Self {
+        Self::Value(value)
+    }
+}
+
+impl StmtKind {
+    /// Visits the operands outside its blocks.
+    pub(crate) fn for_each_operand(&self, mut visit: impl FnMut(Atom)) {
+        match self {
+            Self::Operation(operation) => operation.for_each_operand(visit),
+            Self::Call { args, .. } => args.iter().copied().for_each(visit),
+            Self::If { condition, .. } => visit(*condition),
+            Self::Loop(looped) => {
+                let bound = looped.counter.map(|counter| counter.bound);
+                bound
+                    .into_iter()
+                    .chain(looped.carriers.iter().map(|carrier| carrier.init))
+                    .for_each(visit);
+            }
+            Self::Sweep(sweep) => sweep.for_each_operand(visit),
+            Self::Scan(scan) => scan.for_each_operand(visit),
+        }
+    }
+
+    /// The blocks directly inside it.
+    pub(crate) fn blocks(&self) -> SmallVec<[BlockId; 2]> {
+        match self {
+            Self::Operation(_) | Self::Call { .. } => SmallVec::new(),
+            Self::If { then, otherwise, .. } => [*then, *otherwise].into(),
+            Self::Loop(looped) => [looped.body].into_iter().collect(),
+            Self::Sweep(sweep) => sweep.lambdas().map(|lambda| lambda.block).collect(),
+            Self::Scan(scan) => [scan.monoid.op.block].into_iter().collect(),
+        }
+    }
+}

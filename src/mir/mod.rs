@@ -1,0 +1,139 @@
+//! MIR: first-order, monomorphic, structured code with mutable locals.
+//!
+//! Records and sums are flattened, so every local holds one scalar or one array of
+//! scalars, and sizes are ordinary `i64` values. [`Operation`], [`Sweep`] and the
+//! description of a [`Program`] are shared with JoinIR.
+//!
+//! Invariants:
+//! - Every local has one owner: the function or lambda whose parameter it is, the loop
+//!   whose parameter or counter it is, or the scope that declares it. It is mentioned only
+//!   inside its owner, and has no value until it is assigned.
+//! - A lambda assigns only locals declared inside it, and no jump leaves it.
+//! - `break` and `continue` end their scope and refer to the innermost loop.
+//! - Operations check nothing: a [`Check`] before them has ruled out an index out of
+//!   bounds, a negative size or unequal shapes.
+//! - Nothing reads an array, or a view of it, after it is consumed.
+
+mod operation;
+mod program;
+mod sweep;
+
+use la_arena::{Arena, Idx};
+use smol_str::SmolStr;
+
+pub(crate) use operation::{Axis, Check, Operation, Storage, View};
+pub(crate) use program::{
+    Entry, FuncId, Global, GlobalId, Inline, Program, Signature, Site, SiteId, Type,
+};
+pub(crate) use sweep::{Monoid, Output, Scan, Sweep, Translate};
+
+use crate::diagnostics::Span;
+use crate::primitive::Scalar;
+
+pub(crate) type LocalId = Idx<Local>;
+pub(crate) type ScopeId = Idx<Scope>;
+
+#[derive(Clone, Debug)]
+pub(crate) struct Function {
+    pub(crate) signature: Signature,
+    pub(crate) locals: Arena<Local>,
+    pub(crate) scopes: Arena<Scope>,
+    pub(crate) body: Lambda,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Local {
+    /// The user's name for it, with the path to the leaf, as in `z.re`.
+    pub(crate) name: Option<SmolStr>,
+    pub(crate) ty: Type,
+    pub(crate) kind: LocalKind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum LocalKind {
+    Plain,
+    /// A boolean that the compiler made to steer control, such as the one that carries a
+    /// `return` out of nested loops. It is `false` whenever a loop that writes it starts.
+    Flag,
+    /// Receives a value on the way out of a loop, and is not read before that.
+    Slot,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum Operand {
+    Local(LocalId),
+    Const(Scalar),
+}
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Scope {
+    /// The locals that it declares.
+    pub(crate) locals: Vec<LocalId>,
+    pub(crate) stmts: Vec<Stmt>,
+}
+
+/// A scope with parameters and results. The results are read at the end of the scope.
+#[derive(Clone, Debug)]
+pub(crate) struct Lambda {
+    pub(crate) params: Vec<LocalId>,
+    pub(crate) scope: ScopeId,
+    pub(crate) results: Vec<Operand>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Stmt {
+    /// Computes `value`, then writes each of its results to a target.
+    Assign {
+        targets: Vec<LocalId>,
+        value: Rvalue,
+    },
+    If {
+        condition: Operand,
+        then: ScopeId,
+        otherwise: ScopeId,
+    },
+    Loop(Box<Loop>),
+    Break,
+    Continue,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Rvalue {
+    /// The operands themselves, all read before any target is written. No array is copied.
+    Use(Vec<Operand>),
+    Operation(Operation<Operand>),
+    Call {
+        callee: FuncId,
+        args: Vec<Operand>,
+        site: SiteId,
+    },
+    Sweep(Box<Sweep<Operand, Lambda>>),
+    Scan(Box<Scan<Operand, Lambda>>),
+}
+
+/// Runs `body` again and again; reaching its end is a `continue`.
+#[derive(Clone, Debug)]
+pub(crate) struct Loop {
+    pub(crate) span: Span,
+    pub(crate) params: Vec<LoopParam>,
+    pub(crate) form: LoopForm,
+    pub(crate) body: ScopeId,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct LoopParam {
+    pub(crate) local: LocalId,
+    pub(crate) init: Operand,
+    /// The local outside the loop that receives the final value.
+    pub(crate) result: LocalId,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum LoopForm {
+    /// `counter` runs from zero up to `bound`, an integer that is read once.
+    For { counter: LocalId, bound: Operand },
+    /// Before each round, runs a lambda with no parameters and one boolean result.
+    While(Lambda),
+    /// Ends only by `break`.
+    Forever,
+}
