@@ -15,8 +15,10 @@
 //! - Nothing reads an array, or a view of it, after it is consumed.
 
 mod operation;
+pub(crate) mod print;
 mod program;
 mod sweep;
+pub(crate) mod typing;
 
 use la_arena::{Arena, Idx};
 use smol_str::SmolStr;
