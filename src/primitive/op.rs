@@ -41,7 +41,7 @@ macro_rules! operations {
             /// What the prelude's numeric modules call it, if they have it.
             pub(crate) fn member_name(self) -> Option<&'static str> {
                 match self {
-                    $($(Self::$op => Some([$($name,)? self.into()][0]).filter(|name| !name.is_empty()),)+)+
+                    $($(Self::$op => Some([$($name,)? self.into()][0]).filter(|name: &&str| !name.is_empty()),)+)+
                     Self::Convert(_) | Self::Bitcast(_) => None,
                 }
             }
