@@ -13,13 +13,19 @@
 //!   zero, unless an error has been recorded. Other results go through memory.
 
 pub(crate) mod abi;
+mod legalize;
+mod print;
 mod target;
+pub(crate) mod vector;
+mod verify;
 
 use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 pub use target::Target;
+pub(crate) use vector::VectorOp;
+pub(crate) use verify::{verify, verify_legal};
 
 use crate::diagnostics::Span;
 use crate::primitive::{Op, PrimType, Scalar};
@@ -121,6 +127,12 @@ pub(crate) enum Inst {
         when: ValueId,
         otherwise: ValueId,
     },
+    /// An operation on whole registers, which only [`legalize`] makes.
+    Vector {
+        op: VectorOp,
+        ty: PrimType,
+        args: SmallVec<[ValueId; 3]>,
+    },
     /// A scalar in every lane.
     Splat(ValueId),
     /// Zero, one, two and so on, at the result's integer type.
@@ -183,6 +195,9 @@ pub(crate) enum Spread {
 pub(crate) enum Callee {
     Function(FuncId),
     Runtime(RuntimeCall),
+    /// The maths library's version of an operation at a type, which only [`legalize`] calls.
+    /// It takes no context: its arguments and result are the bits of scalars, zero-extended.
+    Library(Op, PrimType),
 }
 
 #[derive(Clone, Debug, Default)]
@@ -217,6 +232,11 @@ impl Type {
     pub(crate) const fn is_vector(self) -> bool {
         self.lanes > 1
     }
+
+    /// Its size in memory.
+    pub(crate) const fn bytes(self) -> usize {
+        self.elem.bytes() * self.lanes as usize
+    }
 }
 
 impl Inst {
@@ -233,7 +253,7 @@ impl Inst {
         match self {
             Self::Const(_) | Self::LaneNumbers => {}
             Self::SlotAddress(_) | Self::DataAddress(_) | Self::FuncAddress(_) => {}
-            Self::Op { args, .. } => args.iter_mut().for_each(visit),
+            Self::Op { args, .. } | Self::Vector { args, .. } => args.iter_mut().for_each(visit),
             Self::Call { args, .. } => args.iter_mut().for_each(visit),
             Self::Library { args, when, otherwise, .. } => {
                 args.iter_mut().chain([when, otherwise]).for_each(visit);
