@@ -12,6 +12,10 @@
 //! - `undef` is only passed along an edge, and nothing reads what receives it there.
 //! - Nothing reads an array, or a view of it, after it is consumed. `size` is not a read.
 
+pub(crate) mod aliases;
+pub(crate) mod captures;
+mod print;
+
 use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
@@ -128,6 +132,19 @@ impl Function {
             Atom::Undef(ty) => ty,
         }
     }
+}
+
+impl Loop {
+    /// The values that it defines for its body: the counter's index, then the carriers'.
+    pub(crate) fn params(&self) -> impl Iterator<Item = ValueId> {
+        let index = self.counter.map(|counter| counter.index);
+        index.into_iter().chain(self.carriers.iter().map(|carrier| carrier.param))
+    }
+}
+
+/// The position of a value in a table that has an entry for each value of its function.
+pub(crate) fn slot(value: ValueId) -> usize {
+    value.into_raw().into_u32() as usize
 }
 
 impl Atom {
