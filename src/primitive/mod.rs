@@ -5,15 +5,28 @@
 //!
 //! Every operation is total: division by zero gives zero, and a shift takes its amount
 //! modulo the width. The checks that the language promises are separate statements, so
-//! a pass may evaluate any operation early, twice or on an inactive lane.
+//! a pass may evaluate any operation early, twice or on an inactive lane. The
+//! `Machine` operations are the exception; they appear only in expansions, behind a guard.
+//!
+//! A few operations are *basic*. Each of the others has one definition in terms of those,
+//! which is both interpreted and compiled, so all engines give the same bits, up to the sign
+//! and payload of a NaN.
 
+mod evaluate;
 mod expand;
+mod library;
+mod maths;
 mod members;
 mod op;
 mod scalar;
+mod term;
+#[cfg(test)]
+pub(crate) mod tests;
 mod types;
 
-pub(crate) use expand::Arithmetic;
+pub(crate) use evaluate::evaluate;
+pub(crate) use expand::{Arithmetic, expand};
+pub(crate) use library::library;
 pub(crate) use members::{Member, members};
 pub(crate) use op::Op;
 pub use scalar::Scalar;

@@ -18,12 +18,14 @@ macro_rules! operations {
         #[strum(serialize_all = "snake_case")]
         pub(crate) enum Op {
             $($($(#[$doc])* $op,)+)+
-            /// To the given type. Integers wrap. A float is truncated to an `i64` (a `u64`
-            /// if that is the target) with saturation and then wraps, except that NaN and
-            /// the infinities give zero. Anything but zero is `true`.
+            /// To the given type. Integers wrap. A float is truncated to an integer of at
+            /// least 32 bits and then wraps; NaN and the infinities give zero, and another
+            /// float out of range gives what x86 does. Anything but zero is `true`.
             Convert(PrimType),
             /// The same bits at another numeric type of the same size.
             Bitcast(PrimType),
+            /// Truncates a float to the given `i32` or `i64`, whose range it is in.
+            MachineTruncate(PrimType),
         }
 
         impl Op {
@@ -35,6 +37,7 @@ macro_rules! operations {
                     $($(Self::$op)|+ => (Domain::$domain, &[$(Slot::$param),*], Slot::$result),)+
                     Self::Convert(to) => (Domain::Any, &[Slot::T], Slot::Fixed(to)),
                     Self::Bitcast(to) => (Domain::Number, &[Slot::T], Slot::Fixed(to)),
+                    Self::MachineTruncate(to) => (Domain::Float, &[Slot::T], Slot::Fixed(to)),
                 }
             }
 
@@ -42,7 +45,7 @@ macro_rules! operations {
             pub(crate) fn member_name(self) -> Option<&'static str> {
                 match self {
                     $($(Self::$op => Some([$($name,)? self.into()][0]).filter(|name: &&str| !name.is_empty()),)+)+
-                    Self::Convert(_) | Self::Bitcast(_) => None,
+                    Self::Convert(_) | Self::Bitcast(_) | Self::MachineTruncate(_) => None,
                 }
             }
         }
@@ -60,9 +63,9 @@ operations! {
         /// Has the sign of the divisor for integers, and of the dividend for floats.
         Mod "%",
         Pow "**",
-        /// Ignores a NaN operand.
+        /// `a` if `a < b` or `b` is NaN, and otherwise `b`.
         Min,
-        /// Ignores a NaN operand.
+        /// `a` if `a > b` or `b` is NaN, and otherwise `b`.
         Max;
     Number (T) -> T: Neg, Abs, Sgn;
     Number (I32, T) -> I32: GetBit;
@@ -74,6 +77,10 @@ operations! {
         Quot "//",
         /// Has the sign of the dividend.
         Rem "%%",
+        /// [`Op::Quot`] by a divisor that is neither 0 nor, if signed, -1. Any other may trap.
+        MachineQuot "",
+        /// [`Op::Rem`] by a divisor that is neither 0 nor, if signed, -1. Any other may trap.
+        MachineRem "",
         Shl "<<",
         /// Arithmetic on signed types and logical on unsigned ones.
         Shr ">>",
@@ -156,6 +163,30 @@ impl Op {
         self.row().2.at(ty)
     }
 
+    /// Whether back ends implement it at this type. [`expand`](super::expand) defines the rest.
+    pub(crate) fn is_basic(self, ty: PrimType) -> bool {
+        use PrimType::{Bool, F16, F32, F64, I32, I64, U16};
+        match (self, ty) {
+            (Self::Select, _) => true,
+            (Self::Bitcast(to), F16) | (Self::Bitcast(F16), to) => to == U16,
+            (_, F16) => false,
+            (Self::Convert(to) | Self::Bitcast(to), _) if to == ty => false,
+            (Self::Convert(F32 | F64), _) => matches!(ty, I32 | I64 | F32 | F64),
+            (Self::Convert(to), _) => to.is_int() && !ty.is_float(),
+            (Self::Bitcast(_) | Self::Eq | Self::Ne, _) => true,
+            (Self::And | Self::Or | Self::Xor | Self::Not, _) => true,
+            (_, Bool) => false,
+            (Self::Lt | Self::Le | Self::Min | Self::Max, _) => true,
+            (Self::Add | Self::Sub | Self::Mul, _) => true,
+            (Self::Div | Self::Sqrt | Self::Fma | Self::MachineTruncate(_), _) => ty.is_float(),
+            (Self::Floor | Self::Ceil | Self::Trunc | Self::Round, _) => true,
+            (Self::Abs, _) => ty.is_signed(),
+            (Self::Shl | Self::Shr | Self::RotateLeft | Self::MulHi, _) => true,
+            (Self::Popc | Self::Clz | Self::Ctz | Self::MachineQuot | Self::MachineRem, _) => true,
+            _ => false,
+        }
+    }
+
     pub(crate) fn is_commutative(self) -> bool {
         use Op::{Add, And, Eq, Max, Min, Mul, MulHi, Ne, Or, Xor};
         matches!(self, Add | Mul | Min | Max | And | Or | Xor | Eq | Ne | MulHi)
@@ -171,6 +202,7 @@ impl fmt::Display for Op {
         match self {
             Self::Convert(to) => write!(f, "to_{to}"),
             Self::Bitcast(to) => write!(f, "as_{to}"),
+            Self::MachineTruncate(to) => write!(f, "truncate_to_{to}"),
             _ => f.write_str(self.into()),
         }
     }
