@@ -2,6 +2,7 @@
 
 #![deny(unsafe_code)]
 
+mod codegen;
 mod diagnostics;
 mod join_ir;
 mod lir;

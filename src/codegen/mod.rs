@@ -1,0 +1,3 @@
+//! Turns legal LIR into machine code, and loads and calls it.
+
+mod machine_code;
