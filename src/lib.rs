@@ -3,6 +3,7 @@
 #![deny(unsafe_code)]
 
 mod codegen;
+mod ast;
 mod diagnostics;
 mod join_ir;
 mod lir;

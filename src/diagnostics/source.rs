@@ -3,12 +3,17 @@
 use std::ops::{Index, Range};
 use std::path::PathBuf;
 
+use serde::{Deserialize, Serialize};
+
 /// A file of a [`SourceMap`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct FileId(u32);
 
-/// A range of bytes in a file.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A range of bytes in a file. In JSON it is `[start, end]`, and lies in the first file of the map.
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize,
+)]
+#[serde(from = "[u32; 2]", into = "[u32; 2]")]
 pub struct Span {
     pub file: FileId,
     pub start: u32,
@@ -23,6 +28,18 @@ impl Span {
 
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
+    }
+}
+
+impl From<[u32; 2]> for Span {
+    fn from([start, end]: [u32; 2]) -> Self {
+        Self { file: FileId::default(), start, end }
+    }
+}
+
+impl From<Span> for [u32; 2] {
+    fn from(span: Span) -> Self {
+        [span.start, span.end]
     }
 }
 
