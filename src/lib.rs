@@ -2,8 +2,8 @@
 
 #![deny(unsafe_code)]
 
-mod codegen;
 mod ast;
+mod codegen;
 mod diagnostics;
 mod join_ir;
 mod lir;

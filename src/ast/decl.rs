@@ -12,6 +12,7 @@ pub(crate) struct Decl {
     pub is_local: bool,
     #[serde(default)]
     pub attrs: Vec<Attr>,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -62,6 +63,7 @@ pub(crate) struct TypeBinding {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Import {
     pub path: String,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -75,6 +77,7 @@ pub(crate) struct ModuleParam {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct ModuleExpr {
     pub kind: Box<ModuleExprKind>,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -105,6 +108,7 @@ pub(crate) enum ModuleExprKind {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Signature {
     pub kind: Box<SignatureKind>,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -134,6 +138,7 @@ pub(crate) struct Spec {
     pub kind: SpecKind,
     #[serde(default)]
     pub attrs: Vec<Attr>,
+    #[serde(default)]
     pub span: Span,
 }
 

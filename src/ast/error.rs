@@ -16,15 +16,42 @@ pub(super) enum SyntaxError {
         within: Option<(Span, &'static str)>,
         help: Option<&'static str>,
     },
-    UnknownCharacter { character: char, at: Span },
-    BadLiteral { problem: String, at: Span },
-    UnknownFileAttribute { at: Span },
-    JumpOutsideLoop { keyword: &'static str, at: Span },
-    TooDeep { at: Span },
-    NotUtf8 { path: PathBuf, line: usize, byte: u8 },
-    MalformedJson { path: PathBuf, problem: String },
-    UnreadableRoot { path: PathBuf, cause: io::Error },
-    MissingImport { path: PathBuf, cause: io::Error, at: Span },
+    UnknownCharacter {
+        character: char,
+        at: Span,
+    },
+    BadLiteral {
+        problem: String,
+        at: Span,
+    },
+    UnknownFileAttribute {
+        at: Span,
+    },
+    JumpOutsideLoop {
+        keyword: &'static str,
+        at: Span,
+    },
+    TooDeep {
+        at: Span,
+    },
+    NotUtf8 {
+        path: PathBuf,
+        line: usize,
+        byte: u8,
+    },
+    MalformedJson {
+        path: PathBuf,
+        problem: String,
+    },
+    UnreadableRoot {
+        path: PathBuf,
+        cause: io::Error,
+    },
+    MissingImport {
+        path: PathBuf,
+        cause: io::Error,
+        at: Span,
+    },
     /// Each file with its import of the next; the last one imports the first.
     ImportCycle(Vec<(PathBuf, Span)>),
 }
@@ -59,12 +86,15 @@ impl From<SyntaxError> for Diagnostic {
                 Self::error("syntax/jump-outside-loop", format!("`{keyword}` is not in a loop"))
                     .label(at, "no `for` or `while` of this `do` block encloses it")
             }
-            SyntaxError::TooDeep { at } => Self::error("syntax/too-deep", "the code nests too deeply")
-                .label(at, "the limit is passed here")
-                .note(format!(
-                    "constructs may nest {MAX_NESTING} deep, and operators chain {MAX_HEIGHT} long"
-                ))
-                .help("name some of the parts with `let`"),
+            SyntaxError::TooDeep { at } => Self::error(
+                "syntax/too-deep",
+                "the code nests too deeply",
+            )
+            .label(at, "the limit is passed here")
+            .note(format!(
+                "constructs may nest {MAX_NESTING} deep, and operators chain {MAX_HEIGHT} long"
+            ))
+            .help("name some of the parts with `let`"),
             SyntaxError::NotUtf8 { path, line, byte } => {
                 Self::error("syntax/not-utf8", format!("{} is not UTF-8 text", path.display()))
                     .note(format!("line {line} has the byte 0x{byte:02X}"))
@@ -81,13 +111,17 @@ impl From<SyntaxError> for Diagnostic {
                     .note("a path is relative to the importing file, and leaves out `.fut`")
             }
             SyntaxError::ImportCycle(files) => {
-                let names: Vec<_> =
-                    files.iter().chain(&files[..1]).map(|(path, _)| path.to_string_lossy()).collect();
+                let names: Vec<_> = files
+                    .iter()
+                    .chain(&files[..1])
+                    .map(|(path, _)| path.to_string_lossy())
+                    .collect();
                 let message = format!("files import each other: {}", names.join(" -> "));
                 let imports = files.iter().zip(&names[1..]);
-                imports.fold(Self::error("type/import-cycle", message), |report, ((_, at), next)| {
-                    report.label(*at, format!("imports {next}"))
-                })
+                imports
+                    .fold(Self::error("type/import-cycle", message), |report, ((_, at), next)| {
+                        report.label(*at, format!("imports {next}"))
+                    })
             }
         }
     }

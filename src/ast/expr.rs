@@ -8,6 +8,7 @@ use crate::diagnostics::Span;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Expr {
     pub kind: ExprKind,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -167,6 +168,7 @@ pub(crate) enum Subscript {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Binding {
     pub kind: BindingKind,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -200,6 +202,7 @@ pub(crate) enum LoopForm {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Stmt {
     pub kind: StmtKind,
+    #[serde(default)]
     pub span: Span,
 }
 

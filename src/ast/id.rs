@@ -34,8 +34,8 @@ impl<T> Nodes<T> {
         Id(self.0.alloc(node))
     }
 
-    pub(crate) fn len(&self) -> usize {
-        self.0.len()
+    pub(super) fn get(&self, id: Id<T>) -> Option<&T> {
+        (id.index() < self.0.len()).then(|| &self.0[id.0])
     }
 
     pub(crate) fn values(&self) -> impl Iterator<Item = &T> {

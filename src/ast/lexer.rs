@@ -110,7 +110,8 @@ pub(super) enum Token {
 
 /// The first character outside ASCII that cannot be part of a name.
 pub(super) fn stray_character(word: &str) -> Option<char> {
-    word.chars().find(|&c| !(c.is_ascii() || c.is_alphanumeric() || unicode_ident::is_xid_continue(c)))
+    word.chars()
+        .find(|&c| !(c.is_ascii() || c.is_alphanumeric() || unicode_ident::is_xid_continue(c)))
 }
 
 /// The text between the quotes of a string or character literal, or `None` if an escape is bad.

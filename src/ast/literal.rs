@@ -40,6 +40,11 @@ impl Number {
         numeral.value(ty)
     }
 
+    /// Puts a minus sign before a number that has no sign.
+    pub(super) fn negated(&self) -> Self {
+        Self(smol_str::format_smolstr!("-{self}"))
+    }
+
     fn numeral(&self) -> Numeral<'_> {
         Numeral::parse(&self.0).expect("a `Number` is checked when it is made")
     }

@@ -11,11 +11,16 @@
 //! - A list whose documentation says "at least one" is not empty.
 
 mod decl;
+mod error;
 mod expr;
 mod id;
+pub(crate) mod json;
+mod lexer;
 mod literal;
 mod load;
+mod parser;
 mod pattern;
+mod print;
 mod types;
 
 use std::fmt;
@@ -27,10 +32,16 @@ pub(crate) use self::decl::*;
 pub(crate) use self::expr::*;
 pub(crate) use self::id::{ExprId, Id, ImportId, Nodes, PatId, StmtId, TypeId};
 pub(crate) use self::literal::{Literal, Number};
-pub(crate) use self::load::{LoadedFile, Program, Root};
+pub(crate) use self::load::{Intrinsics, Program, Root, load};
 pub(crate) use self::pattern::*;
 pub(crate) use self::types::*;
 use crate::diagnostics::Span;
+
+/// How deeply constructs may nest. Later phases recurse over the tree, and their stack is finite.
+const MAX_NESTING: u32 = 10_000;
+
+/// How tall a tree may grow through chains such as `a + b + c`, which the parser reads in a loop.
+const MAX_HEIGHT: u32 = 100_000;
 
 /// One parsed source file.
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -50,6 +61,7 @@ pub(crate) struct File {
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Name {
     pub text: SmolStr,
+    #[serde(default)]
     pub span: Span,
 }
 

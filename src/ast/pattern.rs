@@ -8,6 +8,7 @@ use crate::diagnostics::Span;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Pat {
     pub kind: PatKind,
+    #[serde(default)]
     pub span: Span,
 }
 

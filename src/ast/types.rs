@@ -8,6 +8,7 @@ use crate::diagnostics::Span;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Type {
     pub kind: TypeKind,
+    #[serde(default)]
     pub span: Span,
 }
 
@@ -48,6 +49,7 @@ pub(crate) enum TypeKind {
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Size {
     pub expr: Option<ExprId>,
+    #[serde(default)]
     pub span: Span,
 }
 

@@ -3,7 +3,11 @@
 //! A phase keeps its errors as an enum of facts and words them in one conversion to
 //! [`Diagnostic`].
 
+mod render;
 mod source;
+
+use std::io;
+use std::path::Path;
 
 pub use source::{FileId, SourceFile, SourceMap, Span};
 
@@ -20,7 +24,8 @@ pub struct Diagnostic {
     pub help: Option<Help>,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Severity {
     Error,
     Warning,
@@ -49,6 +54,11 @@ impl Diagnostic {
 
     pub(crate) fn warning(code: &'static str, message: impl Into<String>) -> Self {
         Self { severity: Severity::Warning, ..Self::error(code, message) }
+    }
+
+    /// A file named on the command line could not be read.
+    pub(crate) fn unreadable_file(path: &Path, cause: &io::Error) -> Self {
+        Self::error("input/unreadable-file", format!("cannot read {}: {cause}", path.display()))
     }
 
     pub(crate) fn label(mut self, span: Span, message: impl Into<String>) -> Self {

@@ -51,6 +51,15 @@ pub struct SourceFile {
     pub is_builtin: bool,
 }
 
+impl SourceFile {
+    /// The line and the column, in characters, of a byte offset. Both count from one.
+    pub fn line_and_column(&self, offset: u32) -> (usize, usize) {
+        let before = &self.text[..self.text.floor_char_boundary(offset as usize)];
+        let line = before.rsplit('\n').next().unwrap_or_default();
+        (before.matches('\n').count() + 1, line.chars().count() + 1)
+    }
+}
+
 /// Every file that a compilation has read.
 #[derive(Clone, Debug, Default)]
 pub struct SourceMap {

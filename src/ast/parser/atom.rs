@@ -46,7 +46,9 @@ impl Parser<'_> {
             Token::OpenBracket => ExprKind::Array(self.list(Token::CloseBracket, Self::expr)?),
             Token::OpenBrace => ExprKind::Record(self.list(Token::CloseBrace, Self::field_expr)?),
             Token::String => ExprKind::String(self.quoted()?),
-            Token::Constructor => ExprKind::Constructor { name: self.constructor()?, payload: Vec::new() },
+            Token::Constructor => {
+                ExprKind::Constructor { name: self.constructor()?, payload: Vec::new() }
+            }
             Token::DotNumber => ExprKind::Literal(Literal::Number(self.number()?)),
             _ if self.at_literal() => ExprKind::Literal(self.literal()?),
             _ if self.eat(Token::Hole) => ExprKind::Hole,
@@ -58,7 +60,8 @@ impl Parser<'_> {
     /// A tuple, a section, or an expression in parentheses.
     fn parenthesised(&mut self) -> Parsed<ExprId> {
         let open = self.advance();
-        let is_prefix = matches!(self.text_at(0), "-" | "!") && self.peek_at(1) != Token::CloseParen;
+        let is_prefix =
+            matches!(self.text_at(0), "-" | "!") && self.peek_at(1) != Token::CloseParen;
         let kind = if self.at(Token::CloseParen) {
             ExprKind::Tuple(Vec::new())
         } else if self.at_step() && !self.at(Token::OpenBracket) {
@@ -71,7 +74,8 @@ impl Parser<'_> {
         } else {
             let first = self.expr()?;
             if self.infix_length().is_none() {
-                let components = self.rest_of_list(open, Token::CloseParen, vec![first], Self::expr)?;
+                let components =
+                    self.rest_of_list(open, Token::CloseParen, vec![first], Self::expr)?;
                 return Ok(match components.len() {
                     1 => first,
                     _ => self.finish_expr(open, ExprKind::Tuple(components)),
@@ -182,6 +186,7 @@ impl Parser<'_> {
     pub(super) fn quoted(&mut self) -> Parsed<String> {
         let (literal, at) = (self.text_at(0), self.advance());
         let problem = || "this literal has an unknown escape sequence".into();
-        unescape(literal).ok_or_else(|| Box::new(SyntaxError::BadLiteral { problem: problem(), at }))
+        unescape(literal)
+            .ok_or_else(|| Box::new(SyntaxError::BadLiteral { problem: problem(), at }))
     }
 }

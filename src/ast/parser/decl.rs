@@ -240,7 +240,8 @@ impl Parser<'_> {
             self.expect(Token::Equals, "`=`")?;
             let definition = self.type_term()?;
             self.extend_chain()?;
-            base = self.finish_signature(start, SignatureKind::With { base, name, params, definition });
+            base = self
+                .finish_signature(start, SignatureKind::With { base, name, params, definition });
         }
         Ok(base)
     }
@@ -280,7 +281,9 @@ impl Parser<'_> {
         } else if self.eat(Token::Type) {
             let (liftedness, name, params) = (self.liftedness(), self.name()?, self.type_params()?);
             match self.after(Token::Equals, Self::ty)? {
-                Some(definition) => SpecKind::Type(TypeBinding { name, liftedness, params, definition }),
+                Some(definition) => {
+                    SpecKind::Type(TypeBinding { name, liftedness, params, definition })
+                }
                 None => SpecKind::AbstractType { name, liftedness, params },
             }
         } else if self.eat(Token::Module) {

@@ -92,7 +92,8 @@ impl Parser<'_> {
             Token::With => Some(Precedence::With),
             token => {
                 // An operator before `)` belongs to a section.
-                let length = self.infix_length().filter(|&n| self.peek_at(n) != Token::CloseParen)?;
+                let length =
+                    self.infix_length().filter(|&n| self.peek_at(n) != Token::CloseParen)?;
                 Some(match token {
                     Token::Backtick => Precedence::Backtick,
                     _ => Precedence::of_operator(self.text_at(length - 1)),
@@ -108,7 +109,11 @@ impl Parser<'_> {
         while self.peek_at(ahead) == Token::Name && self.peek_at(ahead + 1) == Token::Dot {
             ahead += 2;
         }
-        if is_quoted { Some(ahead + 2) } else { (self.peek_at(ahead) == Token::Operator).then_some(ahead + 1) }
+        if is_quoted {
+            Some(ahead + 2)
+        } else {
+            (self.peek_at(ahead) == Token::Operator).then_some(ahead + 1)
+        }
     }
 
     /// Takes the operator that `infix_length` has found.
@@ -238,7 +243,8 @@ impl Parser<'_> {
             if function.params.is_empty() {
                 let (found, at) = (Some(function.name.to_string()), function.name.span);
                 let (expected, help) = ("a function with parameters", None);
-                let error = error::SyntaxError::Unexpected { found, at, expected, within: None, help };
+                let error =
+                    error::SyntaxError::Unexpected { found, at, expected, within: None, help };
                 return Err(Box::new(error));
             }
             return Ok(BindingKind::Function(function));

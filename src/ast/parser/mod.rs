@@ -188,7 +188,11 @@ impl<'a> Parser<'a> {
     }
 
     /// From an opening bracket to its `close`: items between commas, with an optional last comma.
-    fn list<T>(&mut self, close: Token, item: impl FnMut(&mut Self) -> Parsed<T>) -> Parsed<Vec<T>> {
+    fn list<T>(
+        &mut self,
+        close: Token,
+        item: impl FnMut(&mut Self) -> Parsed<T>,
+    ) -> Parsed<Vec<T>> {
         let open = self.advance();
         self.rest_of_list(open, close, Vec::new(), item)
     }

@@ -50,7 +50,9 @@ impl Parser<'_> {
                 components => PatKind::Tuple(components),
             },
             Token::OpenBrace => PatKind::Record(self.list(Token::CloseBrace, Self::field_pattern)?),
-            Token::Constructor => PatKind::Constructor { name: self.constructor()?, payload: Vec::new() },
+            Token::Constructor => {
+                PatKind::Constructor { name: self.constructor()?, payload: Vec::new() }
+            }
             _ if self.eat(Token::Underscore) => PatKind::Wildcard,
             _ if self.at_literal() => PatKind::Literal(self.literal()?),
             _ if self.at_negative_number() => {

@@ -41,9 +41,10 @@ impl Parser<'_> {
     fn stmt(&mut self, enclosure: Enclosure) -> Parsed<StmtId> {
         let start = self.span();
         let kind = self.nested(|parser| match parser.peek() {
-            Token::For | Token::While => {
-                Ok(StmtKind::Loop { form: parser.loop_form()?, body: parser.body(Enclosure::Loop)? })
-            }
+            Token::For | Token::While => Ok(StmtKind::Loop {
+                form: parser.loop_form()?,
+                body: parser.body(Enclosure::Loop)?,
+            }),
             Token::If => {
                 let (_, condition) = (parser.advance(), parser.expr()?);
                 parser.expect_within(Token::Then, "`then`", start, "for this `if`")?;

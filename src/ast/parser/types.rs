@@ -41,7 +41,10 @@ impl Parser<'_> {
                 Token::Question => return parser.existential(Self::type_term),
                 Token::Name => {
                     let name = parser.qualified_name()?;
-                    TypeKind::Name { name, args: parser.repeated(Self::at_type_atom, Self::type_arg)? }
+                    TypeKind::Name {
+                        name,
+                        args: parser.repeated(Self::at_type_atom, Self::type_arg)?,
+                    }
                 }
                 _ if parser.eat_text("*") => TypeKind::Unique(parser.type_term()?),
                 _ if parser.eat(Token::At) => TypeKind::Aliasing(parser.type_term()?),
@@ -72,7 +75,10 @@ impl Parser<'_> {
     }
 
     fn at_type_atom(&self) -> bool {
-        matches!(self.peek(), Token::Name | Token::OpenParen | Token::OpenBrace | Token::OpenBracket)
+        matches!(
+            self.peek(),
+            Token::Name | Token::OpenParen | Token::OpenBrace | Token::OpenBracket
+        )
     }
 
     fn type_arg(&mut self) -> Parsed<TypeArg> {
@@ -87,7 +93,9 @@ impl Parser<'_> {
         let start = self.span();
         let kind = match self.peek() {
             Token::Name => TypeKind::Name { name: self.qualified_name()?, args: Vec::new() },
-            Token::OpenBracket => TypeKind::Array { size: self.size()?, element: self.type_term()? },
+            Token::OpenBracket => {
+                TypeKind::Array { size: self.size()?, element: self.type_term()? }
+            }
             Token::OpenParen => match self.list(Token::CloseParen, Self::ty)? {
                 components if components.len() == 1 => return Ok(components[0]),
                 components => TypeKind::Tuple(components),
