@@ -1,0 +1,76 @@
+-- | Making, measuring and rearranging arrays. A result without `*` is a view: it shares the
+-- storage of the argument.
+
+import "soacs"
+open import "zip"
+
+def length [n] 't (_: [n]t) : i64 = n
+def null [n] 't (_: [n]t) : bool = n == 0
+
+def head [n] 't (x: [n]t) : t = x[0]
+def last [n] 't (x: [n]t) : t = x[n - 1]
+
+-- | All but the first element, and all but the last.
+def tail [n] 't (x: [n]t) : [n - 1]t = x[1:]
+def init [n] 't (x: [n]t) : [n - 1]t = x[0:n - 1]
+
+-- | The first `i` elements, and those after them.
+def take [n] 't (i: i64) (x: [n]t) : [i]t = x[0:i]
+def drop [n] 't (i: i64) (x: [n]t) : [n - i]t = x[i:]
+
+-- | Undoes `++`.
+def split [n] [m] 't (xs: [n + m]t) : ([n]t, [m]t) = (xs[0:n], xs[n:] :> [m]t)
+
+-- | Fails unless the array has size `n`.
+def sized [m] 't (n: i64) (xs: [m]t) : [n]t = xs :> [n]t
+
+def reverse [n] 't (x: [n]t) : [n]t = x[::-1]
+def transpose [n] [m] 't (a: [n][m]t) : [m][n]t = intrinsics.transpose a
+
+-- | Merges outer dimensions.
+def flatten [n] [m] 't (xs: [n][m]t) : [n * m]t = intrinsics.flatten xs
+def flatten_3d [n] [m] [l] 't (xs: [n][m][l]t) : [n * m * l]t = flatten (flatten xs)
+def flatten_4d [n] [m] [l] [k] 't (xs: [n][m][l][k]t) : [n * m * l * k]t = flatten (flatten_3d xs)
+
+-- | Splits the outer dimension into the factors that its type shows.
+def unflatten 't [n] [m] (xs: [n * m]t) : [n][m]t = intrinsics.unflatten n m xs
+def unflatten_3d 't [n] [m] [l] (xs: [n * m * l]t) : [n][m][l]t = unflatten (unflatten xs)
+def unflatten_4d 't [n] [m] [l] [k] (xs: [n * m * l * k]t) : [n][m][l][k]t =
+  unflatten (unflatten_3d xs)
+
+def (++) [n] [m] 't (xs: [n]t) (ys: [m]t) : *[n + m]t = intrinsics.concat xs ys
+def concat [n] [m] 't (xs: [n]t) (ys: [m]t) : *[n + m]t = intrinsics.concat xs ys
+
+-- | An equal value in storage of its own.
+def copy 't (a: t) : *t = intrinsics.copy a
+def manifest 't (a: t) : *t = intrinsics.copy a
+
+-- | The numbers from zero up to, but not including, `n`.
+def iota (n: i64) : *[n]i64 = 0..<n
+def indices [n] 't (_: [n]t) : *[n]i64 = 0..<n
+
+-- | `n` copies of `x`. `rep` takes `n` from the type that is expected of it.
+def replicate 't (n: i64) (x: t) : *[n]t = intrinsics.tabulate n (\_ -> x)
+def rep 't [n] (x: t) : *[n]t = replicate n x
+
+-- | The array whose element at each position is `f` of that position.
+def tabulate 'a (n: i64) (f: i64 -> a) : *[n]a = intrinsics.tabulate n f
+
+def tabulate_2d 'a (n: i64) (m: i64) (f: i64 -> i64 -> a) : *[n][m]a =
+  tabulate n (\i -> tabulate m (f i))
+
+def tabulate_3d 'a (n: i64) (m: i64) (o: i64) (f: i64 -> i64 -> i64 -> a) : *[n][m][o]a =
+  tabulate n (\i -> tabulate_2d m o (f i))
+
+-- | Moves the elements `r` places towards the start, wrapping around.
+def rotate [n] 't (r: i64) (a: [n]t) : *[n]t =
+  let shift = #[unsafe] r % n
+  in tabulate n (\i -> #[unsafe] a[i + shift - n * i64.bool (i + shift >= n)])
+
+def and [n] (xs: [n]bool) : bool = reduce_comm (&&) true xs
+def or [n] (xs: [n]bool) : bool = reduce_comm (||) false xs
+
+-- | Sequential folds, from the first element and from the last.
+def foldl [n] 'a 'b (f: a -> b -> a) (acc: a) (bs: [n]b) : a = loop acc for b in bs do f acc b
+def foldr [n] 'a 'b (f: b -> a -> a) (acc: a) (bs: [n]b) : a =
+  loop acc for b in reverse bs do f b acc
