@@ -2,9 +2,11 @@
 
 mod array;
 mod error;
+mod interface;
 
 pub use array::{Array, Storage};
 pub use error::{Fault, RunError};
+pub use interface::{Extent, Form, Interface, Layout, LeafType, Parameter};
 
 use crate::primitive::Scalar;
 

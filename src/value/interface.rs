@@ -1,0 +1,75 @@
+//! How an entry point looks from outside.
+//!
+//! A call passes the leaves of each argument in turn, and gets the leaves of the result. A leaf
+//! is a scalar or an array of scalars: an array of records has a leaf for each field.
+
+use smol_str::SmolStr;
+
+use crate::primitive::PrimType;
+
+/// The parameters and the result of an entry point.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Interface {
+    pub name: SmolStr,
+    pub params: Vec<Parameter>,
+    pub result: Layout,
+}
+
+/// A parameter of an entry point.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Parameter {
+    pub name: Option<SmolStr>,
+    /// Whether a call may overwrite the arrays of the argument.
+    pub consumed: bool,
+    pub layout: Layout,
+}
+
+/// A type, and the leaves that stand for a value of it.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Layout {
+    /// The type as the user writes it.
+    pub text: String,
+    pub form: Form,
+    pub leaves: Vec<LeafType>,
+}
+
+/// The structure of a type. A `usize` is a position in [`Layout::leaves`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Form {
+    Scalar(usize),
+    /// `()`. Its leaf is a `bool` that is `false`, so that an array of them has a shape.
+    Unit(usize),
+    /// Adds an outer dimension to every leaf inside it.
+    Array(Box<Form>),
+    Tuple(Vec<Form>),
+    Record(Vec<(SmolStr, Form)>),
+    /// The leaf `tag` is an unsigned integer: a position in `constructors`. Payloads may share
+    /// leaves, and those of the other constructors hold anything of the right shape.
+    Sum {
+        tag: usize,
+        constructors: Vec<(SmolStr, Vec<Form>)>,
+    },
+    /// An abstract type, by name, and what it hides.
+    Abstract(SmolStr, Box<Form>),
+}
+
+/// A scalar type if `shape` is empty, and otherwise an array type.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct LeafType {
+    pub elem: PrimType,
+    pub shape: Vec<Extent>,
+}
+
+/// What a type says about one dimension.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Extent {
+    /// Nothing, or something that the entry point computes and checks for itself.
+    Any,
+    Fixed(i64),
+    /// Equal to every dimension of the interface with the same `id`. An anonymous size has an
+    /// empty name. If an earlier `i64` parameter has this name, the size is its value.
+    Named {
+        id: usize,
+        name: SmolStr,
+    },
+}
