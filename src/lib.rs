@@ -5,6 +5,7 @@
 mod ast;
 mod codegen;
 mod diagnostics;
+mod hir;
 mod join_ir;
 mod lir;
 mod mir;

@@ -19,6 +19,7 @@ pub(crate) mod print;
 mod program;
 mod sweep;
 pub(crate) mod typing;
+mod verify;
 
 use la_arena::{Arena, Idx};
 use smol_str::SmolStr;
@@ -28,6 +29,7 @@ pub(crate) use program::{
     Entry, FuncId, Global, GlobalId, Inline, Program, Signature, Site, SiteId, Type,
 };
 pub(crate) use sweep::{Monoid, Output, Scan, Sweep, Translate};
+pub(crate) use verify::verify;
 
 use crate::diagnostics::Span;
 use crate::primitive::Scalar;
@@ -138,4 +140,29 @@ pub(crate) enum LoopForm {
     While(Lambda),
     /// Ends only by `break`.
     Forever,
+}
+
+impl Operand {
+    pub(crate) const fn i64(value: i64) -> Self {
+        Self::Const(Scalar::i64(value))
+    }
+
+    pub(crate) const fn bool(value: bool) -> Self {
+        Self::Const(Scalar::bool(value))
+    }
+
+    pub(crate) fn local(self) -> Option<LocalId> {
+        if let Self::Local(local) = self { Some(local) } else { None }
+    }
+
+    pub(crate) fn constant(self) -> Option<Scalar> {
+        if let Self::Const(scalar) = self { Some(scalar) } else { None }
+    }
+
+    pub(crate) fn ty(self, locals: &Arena<Local>) -> Type {
+        match self {
+            Self::Local(local) => locals[local].ty,
+            Self::Const(scalar) => Type::Scalar(scalar.ty()),
+        }
+    }
 }
