@@ -19,10 +19,11 @@ mod target;
 pub(crate) mod vector;
 mod verify;
 
-use la_arena::{Arena, Idx};
+use la_arena::{Arena, ArenaMap, Idx};
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub(crate) use legalize::legalize;
 pub use target::Target;
 pub(crate) use vector::VectorOp;
 pub(crate) use verify::{verify, verify_legal};
@@ -219,6 +220,31 @@ pub(crate) enum Exit {
 pub(crate) struct Edge {
     pub(crate) to: BlockId,
     pub(crate) args: Vec<ValueId>,
+}
+
+impl Function {
+    /// For each block, how many loops it lies in, taking a loop to be the blocks from the
+    /// target of an edge back up the layout to the last block with such an edge.
+    pub(crate) fn loop_depths(&self) -> ArenaMap<BlockId, u32> {
+        let positions: ArenaMap<_, _> = self.layout.iter().copied().zip(0..).collect();
+        let mut ends = vec![None; self.layout.len()];
+        for (position, &id) in self.layout.iter().enumerate() {
+            let block = &self.blocks[id];
+            for edge in block.exit.edges().filter(|edge| positions[edge.to] <= position) {
+                // A cold block that returns to hot code is a detour, not the end of a loop.
+                if !block.is_cold || self.blocks[edge.to].is_cold {
+                    ends[positions[edge.to]] = Some(position);
+                }
+            }
+        }
+        let mut open: Vec<usize> = Vec::new();
+        let depth = |(position, &id): (usize, &BlockId)| {
+            open.retain(|&end| end >= position);
+            open.extend(ends[position]);
+            (id, open.len() as u32)
+        };
+        self.layout.iter().enumerate().map(depth).collect()
+    }
 }
 
 impl Type {

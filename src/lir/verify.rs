@@ -161,7 +161,7 @@ impl Verifier<'_> {
         stmt.inst.for_each_operand(|operand| are_visible &= self.is_visible(operand));
         require(are_visible, Rule::Dominance)?;
         match (&stmt.inst, stmt.result) {
-            (Inst::Store { access, value }, None) => self.access(access, self.ty(*value)),
+            (Inst::Store { access, value }, None) => self.access(access, self.ty(*value), false),
             (inst, Some(result)) => {
                 self.define(result)?;
                 self.inst(inst, self.ty(result))
@@ -182,7 +182,7 @@ impl Verifier<'_> {
         let is_well_typed = match *inst {
             Inst::Const(constant) => constant.ty() == result.elem,
             Inst::Op { op, ty, ref args } => {
-                require(op.exists_at(ty), Rule::Basic)?;
+                require(op.exists_at(ty) && op.is_basic(ty), Rule::Basic)?;
                 self.fits_signature(op, ty, args, result)
             }
             Inst::Library { op, ty, ref args, when, otherwise } => {
@@ -210,7 +210,7 @@ impl Verifier<'_> {
             }
             Inst::Any(mask) => is_mask(self.ty(mask)) && result == Type::BOOL,
             Inst::MaskBits(mask) => is_mask(self.ty(mask)) && result == Type::scalar(PrimType::U64),
-            Inst::Load { ref access } => return self.access(access, result),
+            Inst::Load { ref access } => return self.access(access, result, true),
             Inst::Store { .. } => false,
             Inst::SlotAddress(_) | Inst::DataAddress(_) | Inst::FuncAddress(_) => {
                 result == Type::I64
@@ -241,7 +241,7 @@ impl Verifier<'_> {
         params.eq(args.iter().map(|&arg| self.ty(arg))) && op.result(ty) == result.elem
     }
 
-    fn access(&self, access: &Access, ty: Type) -> Verdict {
+    fn access(&self, access: &Access, ty: Type, is_load: bool) -> Verdict {
         let check_scale = |scale: u8| require(matches!(scale, 1 | 2 | 4 | 8), Rule::Scale);
         require(self.are_words(&[access.address.base]), Rule::Types)?;
         if let Some((index, scale)) = access.address.index {
@@ -249,11 +249,14 @@ impl Verifier<'_> {
             check_scale(scale)?;
         }
         if let Some(target) = self.legal_for {
-            let can_mask = target == Target::Avx2
-                && ty.bytes() == target.vector_bytes()
-                && ty.elem.bytes() >= 4;
-            let is_contiguous = access.spread == Spread::Contiguous;
-            return require(is_contiguous && (access.mask.is_none() || can_mask), Rule::Target);
+            let can_gather = target == Target::Avx2 && ty.is_vector() && ty.elem.bytes() >= 4;
+            let is_available = match access.spread {
+                Spread::Contiguous if access.mask.is_none() => true,
+                Spread::Contiguous => can_gather && ty.bytes() == target.vector_bytes(),
+                Spread::Indexed(..) => can_gather && is_load && access.address.index.is_none(),
+                Spread::Strided(_) => false,
+            };
+            return require(is_available, Rule::Target);
         }
         let at_lanes = |value, elem| self.ty(value) == Type { elem, ..ty };
         require(access.mask.is_none_or(|mask| at_lanes(mask, PrimType::Bool)), Rule::Types)?;
