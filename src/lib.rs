@@ -9,5 +9,7 @@ mod hir;
 mod join_ir;
 mod lir;
 mod mir;
+#[cfg(feature = "ownership")]
+mod ownership;
 mod primitive;
 mod value;

@@ -13,8 +13,15 @@
 //! - Nothing reads an array, or a view of it, after it is consumed. `size` is not a read.
 
 pub(crate) mod aliases;
+pub(crate) mod build;
 pub(crate) mod captures;
+mod consumption;
+pub(crate) mod inputs;
+pub(crate) mod legacy;
 mod print;
+mod reach;
+pub(crate) mod verify;
+pub(crate) mod vm;
 
 use la_arena::{Arena, Idx};
 use smallvec::SmallVec;
@@ -139,6 +146,11 @@ impl Loop {
     pub(crate) fn params(&self) -> impl Iterator<Item = ValueId> {
         let index = self.counter.map(|counter| counter.index);
         index.into_iter().chain(self.carriers.iter().map(|carrier| carrier.param))
+    }
+
+    /// From a list with an item for each carrier, the items of those that exit.
+    pub(crate) fn exiting<'a, T>(&'a self, items: &'a [T]) -> impl Iterator<Item = &'a T> {
+        self.carriers.iter().zip(items).filter(|(carrier, _)| carrier.exits).map(|(_, item)| item)
     }
 }
 

@@ -166,3 +166,26 @@ impl Operand {
         }
     }
 }
+
+impl Rvalue {
+    /// Visits the operands outside its lambdas.
+    pub(crate) fn for_each_operand(&self, visit: impl FnMut(Operand)) {
+        match self {
+            Self::Use(operands) | Self::Call { args: operands, .. } => {
+                operands.iter().copied().for_each(visit);
+            }
+            Self::Operation(operation) => operation.for_each_operand(visit),
+            Self::Sweep(sweep) => sweep.for_each_operand(visit),
+            Self::Scan(scan) => scan.for_each_operand(visit),
+        }
+    }
+
+    pub(crate) fn lambdas(&self) -> impl Iterator<Item = &Lambda> {
+        let (sweep, operator) = match self {
+            Self::Sweep(sweep) => (Some(sweep), None),
+            Self::Scan(scan) => (None, Some(&scan.monoid.op)),
+            Self::Use(_) | Self::Operation(_) | Self::Call { .. } => (None, None),
+        };
+        sweep.into_iter().flat_map(|sweep| sweep.lambdas()).chain(operator)
+    }
+}

@@ -11,11 +11,13 @@
 //!
 //! Each body is walked once, and that of a recursive function until its summary is stable.
 
+mod apart;
 mod sharing;
 
 use la_arena::ArenaMap;
 use rustc_hash::{FxHashMap, FxHashSet};
 
+pub(crate) use apart::Separation;
 pub(crate) use sharing::{Root, Roots, intersect};
 use sharing::{Sharing, union};
 
@@ -86,6 +88,10 @@ impl Aliases {
     /// Whether any statement of the function may consume storage of this array.
     pub(crate) fn is_ever_consumed(&self, atom: Atom) -> bool {
         self.roots(atom).iter().any(|root| self.consumed.contains(root))
+    }
+
+    pub(crate) fn consumes_nothing(&self) -> bool {
+        self.consumed.is_empty()
     }
 
     /// Whether the loop consumes the carrier that has this parameter.
