@@ -71,6 +71,12 @@ impl SourceMap {
         self.files.push(file);
         FileId(self.files.len() as u32 - 1)
     }
+
+    /// Where a span starts, as `path:line:column`.
+    pub fn place(&self, span: Span) -> String {
+        let (line, column) = self[span.file].line_and_column(span.start);
+        format!("{}:{line}:{column}", self[span.file].path.display())
+    }
 }
 
 impl Index<FileId> for SourceMap {

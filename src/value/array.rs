@@ -47,6 +47,19 @@ impl Array {
         Self::new(elem, shape, storage)
     }
 
+    /// The room that an array of this shape takes, or `None` if there can be no such array.
+    pub(super) fn length_in_bytes(elem: PrimType, shape: &[usize]) -> Option<usize> {
+        let start = if shape.contains(&0) { 0 } else { elem.bytes() as isize };
+        let length =
+            shape.iter().try_fold(start, |length, &size| length.checked_mul(size.try_into().ok()?));
+        length.map(isize::cast_unsigned)
+    }
+
+    /// A shape as a type shows it: `[2][3]`.
+    pub(super) fn show_shape(shape: &[impl fmt::Display]) -> String {
+        shape.iter().map(|size| format!("[{size}]")).collect()
+    }
+
     pub fn elem(&self) -> PrimType {
         self.elem
     }

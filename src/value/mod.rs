@@ -1,18 +1,81 @@
 //! Values as they enter and leave a program, their formats, and run-time errors.
 
+mod arguments;
 mod array;
+mod element;
 mod error;
+mod input_error;
 mod interface;
+mod read;
+mod write;
+
+use std::fmt;
 
 pub use array::{Array, Storage};
+pub use element::Element;
 pub use error::{Fault, RunError};
+pub use input_error::{InputError, Place, Problem};
 pub use interface::{Extent, Form, Interface, Layout, LeafType, Parameter};
+pub(crate) use read::unescape;
+pub use write::Format;
 
-use crate::primitive::Scalar;
+use crate::primitive::{PrimType, Scalar};
+
+/// The version of the binary format.
+const BINARY_VERSION: u8 = 2;
 
 /// One leaf of an argument or a result.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Value {
     Scalar(Scalar),
     Array(Array),
+}
+
+/// The type of a [`Value`], without its sizes. A scalar has rank zero.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Kind {
+    pub elem: PrimType,
+    pub rank: usize,
+}
+
+impl LeafType {
+    pub fn kind(&self) -> Kind {
+        Kind { elem: self.elem, rank: self.shape.len() }
+    }
+}
+
+impl fmt::Display for Kind {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}{}", "[]".repeat(self.rank), self.elem)
+    }
+}
+
+impl Value {
+    pub fn kind(&self) -> Kind {
+        match self {
+            Self::Scalar(scalar) => Kind { elem: scalar.ty(), rank: 0 },
+            Self::Array(array) => Kind { elem: array.elem(), rank: array.shape().len() },
+        }
+    }
+
+    /// The sizes of an array. A scalar has none.
+    pub fn shape(&self) -> &[usize] {
+        match self {
+            Self::Scalar(_) => &[],
+            Self::Array(array) => array.shape(),
+        }
+    }
+
+    /// The elements of an array in row-major order, or the one scalar.
+    pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
+        let length = if let Self::Array(array) = self { array.len() } else { 1 };
+        (0..length).map(|position| self.get(position))
+    }
+
+    fn get(&self, position: usize) -> Scalar {
+        match self {
+            Self::Scalar(scalar) => *scalar,
+            Self::Array(array) => array.get(position),
+        }
+    }
 }

@@ -5,8 +5,8 @@ use itertools::Itertools;
 use smol_str::{SmolStr, format_smolstr};
 
 use super::{Parsed, Parser, SyntaxError, Token};
-use crate::ast::lexer::unescape;
 use crate::ast::*;
+use crate::value::unescape;
 
 impl Parser<'_> {
     pub(super) fn atom(&mut self) -> Parsed<ExprId> {

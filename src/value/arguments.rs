@@ -1,0 +1,162 @@
+//! Reads and checks the arguments of an entry point.
+//!
+//! Compiled code trusts its arguments to have the element types and ranks of its parameters, so
+//! every call passes through [`Interface::check_arguments`].
+
+use std::io::Read;
+
+use rustc_hash::FxHashMap;
+
+use super::read::{Reader, Reading};
+use super::{
+    Array, Extent, Form, InputError, Interface, LeafType, Parameter, Place, Problem, Value,
+};
+use crate::primitive::PrimType;
+
+impl Interface {
+    /// Reads the leaves of the arguments, each as text or binary. They must be all of `input`.
+    pub fn read_arguments(&self, input: impl Read) -> Result<Vec<Value>, InputError> {
+        read_values(&self.params, input, true)
+    }
+
+    /// Like [`Self::read_arguments`], but does not wait for the end of `input`, as for a person
+    /// who is typing it.
+    pub fn read_leading_arguments(&self, input: impl Read) -> Result<Vec<Value>, InputError> {
+        read_values(&self.params, input, false)
+    }
+
+    /// Reads the leaves of a result, as a test states them.
+    pub fn read_results(&self, input: impl Read) -> Result<Vec<Value>, InputError> {
+        read_values(
+            &[Parameter { name: None, consumed: false, layout: self.result.clone() }],
+            input,
+            true,
+        )
+    }
+
+    /// Checks that `args` are the leaves of arguments for this entry point.
+    pub(crate) fn check_arguments(&self, args: &[Value]) -> Result<(), InputError> {
+        let (mut args, mut sizes) = (args.iter(), Sizes::default());
+        for slot in slots(&self.params) {
+            let value = args.next().ok_or(Problem::Missing);
+            let checked = value.and_then(|value| sizes.check(slot, value, slot.ty.shape.len()));
+            checked.map_err(|problem| slot.error(None, problem))?;
+        }
+        args.next().map_or(Ok(()), |_| {
+            Err(InputError { argument: None, place: None, problem: Problem::Extra })
+        })
+    }
+}
+
+fn read_values(
+    params: &[Parameter],
+    input: impl Read,
+    is_whole: bool,
+) -> Result<Vec<Value>, InputError> {
+    let (mut reader, mut sizes, mut readings) = (Reader::new(input), Sizes::default(), Vec::new());
+    for slot in slots(params) {
+        // `()` has only one value, so it takes no input.
+        let reading = if matches!(slot.param.layout.form, Form::Unit(_)) {
+            Ok(Reading { value: false.into(), stated_sizes: 0, place: reader.place() })
+        } else {
+            reader.value(slot.ty.kind())
+        };
+        let reading = reading.map_err(|problem| slot.error(Some(reader.place()), problem))?;
+        let checked = sizes.check(slot, &reading.value, reading.stated_sizes);
+        checked.map_err(|problem| slot.error(Some(reading.place), problem))?;
+        readings.push(reading);
+    }
+    if is_whole && let Err(problem) = reader.end() {
+        return Err(InputError { argument: None, place: Some(reader.place()), problem });
+    }
+    Ok(slots(params)
+        .zip(readings)
+        .map(|(slot, reading)| sizes.complete(slot.ty, reading))
+        .collect())
+}
+
+/// One leaf of one parameter.
+#[derive(Clone, Copy)]
+struct Slot<'a> {
+    position: usize,
+    param: &'a Parameter,
+    ty: &'a LeafType,
+}
+
+fn slots(params: &[Parameter]) -> impl Iterator<Item = Slot<'_>> {
+    params.iter().enumerate().flat_map(|(position, param)| {
+        param.layout.leaves.iter().map(move |ty| Slot { position, param, ty })
+    })
+}
+
+impl Slot<'_> {
+    fn error(self, place: Option<Place>, problem: Problem) -> InputError {
+        let name = self.param.name.as_deref().unwrap_or("_");
+        let argument = Some((self.position, format!("{name}: {}", self.param.layout.text)));
+        InputError { argument, place, problem }
+    }
+}
+
+/// The sizes that the arguments so far have given, each with the position of the one that did.
+#[derive(Default)]
+struct Sizes<'a> {
+    dimensions: FxHashMap<usize, (i64, usize)>,
+    parameters: FxHashMap<&'a str, (i64, usize)>,
+}
+
+impl<'a> Sizes<'a> {
+    /// Checks the type of `value`, and its first `stated` sizes.
+    fn check(&mut self, slot: Slot<'a>, value: &Value, stated: usize) -> Result<(), Problem> {
+        let expected = slot.ty.kind();
+        if value.kind() != expected {
+            return Err(Problem::WrongType {
+                expected,
+                found: format!("one of type {}", value.kind()),
+            });
+        }
+        for (extent, &size) in slot.ty.shape.iter().zip(value.shape()).take(stated) {
+            let found = size as i64;
+            match (self.expected(extent), extent) {
+                (Some((expected, origin)), _) if expected != found => {
+                    return Err(Problem::SizeMismatch { found, expected, origin });
+                }
+                (None, Extent::Named { id, .. }) => {
+                    _ = self.dimensions.insert(*id, (found, slot.position))
+                }
+                _ => {}
+            }
+        }
+        if let (Some(name), Form::Scalar(_)) = (&slot.param.name, &slot.param.layout.form)
+            && slot.ty.elem == PrimType::I64
+        {
+            self.parameters.insert(name, (value.get(0).as_i64(), slot.position));
+        }
+        Ok(())
+    }
+
+    /// The size that a dimension must have, if that is settled, and what settles it.
+    fn expected(&self, extent: &Extent) -> Option<(i64, String)> {
+        match extent {
+            Extent::Any => None,
+            Extent::Fixed(size) => Some((*size, "its type says".into())),
+            Extent::Named { id, name } => {
+                let &(size, from) =
+                    self.dimensions.get(id).or(self.parameters.get(name.as_str()))?;
+                let name = if name.is_empty() { "it".into() } else { format!("`{name}`") };
+                Some((size, format!("argument {} makes {name}", from + 1)))
+            }
+        }
+    }
+
+    /// Gives the rows of a `[]` the sizes that the types and the other arguments call for.
+    fn complete(&self, ty: &LeafType, reading: Reading) -> Value {
+        let (stated, unstated) = (reading.stated_sizes, &ty.shape[reading.stated_sizes..]);
+        if unstated.is_empty() {
+            return reading.value;
+        }
+        let size = |extent| self.expected(extent).map_or(0, |(size, _)| size.max(0) as usize);
+        let shape =
+            reading.value.shape()[..stated].iter().copied().chain(unstated.iter().map(size));
+        Value::Array(Array::from_scalars(ty.elem, shape.collect(), []))
+    }
+}
