@@ -13,7 +13,10 @@
 //!   zero, unless an error has been recorded. Other results go through memory.
 
 pub(crate) mod abi;
+mod analyse;
+mod build;
 mod legalize;
+mod lower;
 mod print;
 mod target;
 pub(crate) mod vector;
@@ -24,6 +27,7 @@ use smallvec::SmallVec;
 use smol_str::SmolStr;
 
 pub(crate) use legalize::legalize;
+pub(crate) use lower::lower;
 pub use target::Target;
 pub(crate) use vector::VectorOp;
 pub(crate) use verify::{verify, verify_legal};

@@ -1,0 +1,103 @@
+//! What lowering needs to know about JoinIR before it emits any code.
+
+mod cost;
+mod lifetime;
+mod plan;
+mod storage;
+mod totals;
+mod variance;
+
+pub(super) use cost::{UNKNOWN_TRIPS, is_cheap, scalar_cost};
+pub(super) use lifetime::Lifetimes;
+pub(super) use plan::{Planner, VectorPlan};
+pub(super) use storage::Storage;
+pub(super) use totals::totals_of_scans;
+pub(super) use variance::{Class, Variance};
+
+use crate::join_ir::{
+    Atom, Block, BlockId, Exit, Function, Output, Stmt, StmtKind, Sweep, Target, ValueId,
+};
+
+/// What runs for each index of a sweep: all of its body, or the part that feeds its scans.
+#[derive(Clone)]
+pub(super) struct Kernel<'p> {
+    /// The index, then the sinks.
+    pub(super) params: &'p [ValueId],
+    /// Each with its position in the body.
+    pub(super) stmts: Vec<(usize, &'p Stmt)>,
+    pub(super) results: Vec<Atom>,
+    pub(super) outputs: Vec<Output>,
+    /// The number of indices, if it is a constant.
+    pub(super) width: Option<i64>,
+}
+
+impl<'p> Kernel<'p> {
+    pub(super) fn of(function: &'p Function, sweep: &'p Sweep) -> Self {
+        let block = &function.blocks[sweep.body.block];
+        Self {
+            params: &sweep.body.params,
+            stmts: block.stmts.iter().enumerate().collect(),
+            results: block.exit.args.clone(),
+            outputs: sweep.outputs.clone(),
+            width: sweep.width.constant().map(|width| width.as_i64()),
+        }
+    }
+
+    pub(super) fn body(&self) -> impl Iterator<Item = &'p Stmt> + Clone {
+        self.stmts.iter().map(|&(_, stmt)| stmt)
+    }
+
+    /// Its scans, each with the values that it defines.
+    pub(super) fn scans(&self) -> impl Iterator<Item = (&'p crate::join_ir::Scan, &'p [ValueId])> {
+        self.body().filter_map(|stmt| match &stmt.kind {
+            StmtKind::Scan(scan) => Some((&**scan, &*stmt.results)),
+            _ => None,
+        })
+    }
+
+    /// Whether its indices must be visited in ascending order.
+    pub(super) fn is_ordered(&self) -> bool {
+        self.scans().next().is_some()
+            || self.outputs.iter().any(|output| match output {
+                Output::Reduce(monoid) => !monoid.commutative,
+                Output::Filter { .. } => true,
+                Output::Collect { .. } | Output::Sink { .. } => false,
+            })
+    }
+}
+
+/// The exits in `block` that jump to the loop around it.
+pub(super) fn jumps(function: &Function, block: BlockId) -> Vec<&Exit> {
+    let (mut found, mut pending) = (Vec::new(), vec![block]);
+    while let Some(block) = pending.pop() {
+        let Block { stmts, exit } = &function.blocks[block];
+        found.extend((exit.target != Target::Yield).then_some(exit));
+        for stmt in stmts {
+            if let StmtKind::If { then, otherwise, .. } = stmt.kind {
+                pending.extend([then, otherwise]);
+            }
+        }
+    }
+    found
+}
+
+/// What the arms of an `if` that reach its join pass to the result at `position`.
+fn yielded(
+    function: &Function,
+    arms: [BlockId; 2],
+    position: usize,
+) -> impl Iterator<Item = Atom> + Clone {
+    let exits = arms.map(|arm| &function.blocks[arm].exit);
+    exits
+        .into_iter()
+        .filter(|exit| exit.target == Target::Yield)
+        .map(move |exit| exit.args[position])
+}
+
+/// Visits a statement and every statement inside it.
+pub(super) fn walk<'p>(function: &'p Function, stmt: &'p Stmt, visit: &mut impl FnMut(&'p Stmt)) {
+    visit(stmt);
+    for block in stmt.kind.blocks() {
+        function.blocks[block].stmts.iter().for_each(|stmt| walk(function, stmt, visit));
+    }
+}

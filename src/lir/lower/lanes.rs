@@ -1,0 +1,111 @@
+//! Goes from vectors to their lanes: one at a time, or by halves.
+
+use std::rc::Rc;
+
+use super::scalars::{Affine, Lanes};
+use super::{Binding, Lowering, Mode};
+use crate::join_ir as ir;
+use crate::lir::analyse::VectorPlan;
+use crate::lir::{Inst, Type, ValueId};
+
+/// A value whose lanes can be picked by a number that is not a constant.
+#[derive(Clone, Copy)]
+enum Pickable {
+    Uniform(ValueId),
+    Affine(Affine),
+    Stored(ValueId, Type),
+}
+
+impl Lowering<'_, '_> {
+    /// Lowers `body` for a given number of lanes, all active.
+    pub(super) fn in_mode<R>(
+        &mut self,
+        lanes: u8,
+        plan: Option<Rc<VectorPlan>>,
+        body: impl FnOnce(&mut Self) -> R,
+    ) -> R {
+        let mode = Mode { lanes, mask: self.b.bool(true), plan, interior: None };
+        let outer = std::mem::replace(&mut self.mode, mode);
+        let result = body(self);
+        self.mode = outer;
+        result
+    }
+
+    /// Runs scalar code for each lane in turn, active or not, threading values through it.
+    /// `body` takes the lane's number, its part of `values`, and what is threaded.
+    pub(super) fn each_lane(
+        &mut self,
+        values: &[Lanes],
+        carried: Vec<ValueId>,
+        mut body: impl FnMut(&mut Self, ValueId, Vec<Binding>, Vec<ValueId>) -> Vec<ValueId>,
+    ) -> Vec<ValueId> {
+        let values: Vec<_> = values.iter().map(|&value| self.pickable(value)).collect();
+        let range = (self.b.int(0), self.b.int(self.mode.lanes.into()));
+        self.in_mode(1, None, |this| {
+            this.counted(range, carried, |this, lane, carried| {
+                let picked = values.iter().map(|&value| this.pick(value, lane).into()).collect();
+                body(this, lane, picked, carried)
+            })
+        })
+    }
+
+    pub(super) fn lane_of(&mut self, value: Lanes, lane: ValueId) -> ValueId {
+        let value = self.pickable(value);
+        self.pick(value, lane)
+    }
+
+    fn pickable(&mut self, value: Lanes) -> Pickable {
+        match value {
+            Lanes::Affine(affine) => Pickable::Affine(affine),
+            Lanes::Plain(value) if self.b.ty(value).is_vector() => {
+                Pickable::Stored(self.spill(value), Type::scalar(self.b.ty(value).elem))
+            }
+            Lanes::Plain(value) => Pickable::Uniform(value),
+        }
+    }
+
+    fn pick(&mut self, value: Pickable, lane: ValueId) -> ValueId {
+        match value {
+            Pickable::Uniform(value) => value,
+            Pickable::Affine(Affine { base, step, ty }) => {
+                let wide = self.b.advance(base, lane, step);
+                self.b.convert(wide, ty)
+            }
+            Pickable::Stored(memory, ty) => {
+                let size = self.b.int(ty.bytes() as i64);
+                let place = self.b.advance(memory, lane, size);
+                self.b.load(ty, place, 0)
+            }
+        }
+    }
+
+    fn spill(&mut self, vector: ValueId) -> ValueId {
+        let memory = self.b.slot(self.b.ty(vector).bytes());
+        self.b.store(vector, memory, 0);
+        memory
+    }
+
+    /// Combines the lanes of `values` with a commutative operator.
+    pub(super) fn fold_lanes(&mut self, monoid: &ir::Monoid, values: &[Binding]) -> Vec<Binding> {
+        let mut lanes = self.mode.lanes;
+        let mut values = values.to_vec();
+        while lanes > 1 {
+            let halve = |value: &Binding| {
+                let vector = self.spread(value.lanes(), lanes);
+                let half = Type { lanes: lanes / 2, ..self.b.ty(vector) };
+                let [low, high] = if half.is_vector() {
+                    let memory = self.spill(vector);
+                    [0, half.bytes()].map(|offset| self.b.load(half, memory, offset))
+                } else {
+                    [0, 1].map(|lane| self.b.pure(Inst::Extract { vector, lane }, half))
+                };
+                (low.into(), high.into())
+            };
+            let (low, high): (Vec<Binding>, Vec<Binding>) = values.iter().map(halve).unzip();
+            lanes /= 2;
+            let plan = self.mode.plan.clone().filter(|_| lanes > 1);
+            values = self.in_mode(lanes, plan, |this| this.combine(monoid, &low, high));
+        }
+        values
+    }
+}

@@ -1,0 +1,163 @@
+//! The loop that runs a sweep's indices several at a time.
+//!
+//! All lanes of every round are real indices, so the body starts with no mask. Indices that
+//! do not fill a last vector are left to scalar code, unless running some twice is harmless:
+//! then the last vector overlaps the one before it.
+
+use std::rc::Rc;
+
+use super::interior::Interior;
+use super::scalars::Lanes;
+use super::sweep::{Range, State};
+use super::{Binding, Lowering};
+use crate::join_ir::{Operation, Output, StmtKind};
+use crate::lir::analyse::{Kernel, VectorPlan, walk};
+use crate::lir::{Edge, Type, ValueId};
+use crate::primitive::{Op, PrimType};
+
+impl<'p> Lowering<'_, 'p> {
+    /// Runs what it can of `range`. Gives the first index that it ran, and the one after the last.
+    pub(super) fn vector_loop(
+        &mut self,
+        kernel: &Kernel<'p>,
+        plan: Rc<VectorPlan>,
+        range: Range,
+        state: State,
+    ) -> (State, (ValueId, ValueId)) {
+        let lanes = i64::from(plan.lanes);
+        let first = self.in_mode(plan.lanes, None, |this| this.lane_accumulators(kernel, &state));
+        let [header, after, skip] = [(); 3].map(|()| self.b.block());
+        let before = self.b.current();
+
+        // The body comes first, because it decides the range. Whatever is computed from that
+        // range is invariant, and so lands in the block before the loop.
+        self.b.open_loop();
+        self.b.switch_to(header);
+        let index = self.b.param(header, Type::I64);
+        let carried = self.params_like(header, &first.scalars());
+        let (next, interior) = self.in_mode(plan.lanes, Some(plan.clone()), |this| {
+            let Range { start, end, width } = range;
+            this.mode.interior = Some(Interior { index, width, level: this.b.depth(), start, end });
+            let indices = this.consecutive(index);
+            let next = this.framed(|this| {
+                this.iteration(kernel, indices, first.with_scalars(carried.clone()))
+            });
+            (
+                this.shaped_like(next.scalars(), &carried),
+                this.mode.interior.expect("it was just set"),
+            )
+        });
+        let end = if interior.end == range.end {
+            range.end
+        } else {
+            self.b.binary_int(Op::Max, interior.end, 0)
+        };
+        let (last, following) = (self.b.add_int(end, -lanes), self.b.add_int(index, lanes));
+        let round =
+            |index, values: &[ValueId]| Edge { to: header, args: [&[index], values].concat() };
+        let (fits, rest) = (self.b.binary(Op::Le, following, last), self.b.block());
+        self.b.branch(fits, round(following, &next), rest.into());
+        self.b.switch_to(rest);
+        let overlaps = self.is_idempotent(kernel);
+        let is_short =
+            if overlaps { self.b.binary(Op::Lt, following, end) } else { self.b.bool(false) };
+        self.b.branch(is_short, round(last, &next), after.into());
+        self.b.close_loop();
+
+        self.b.resume(before);
+        let mut runs = self.b.binary(Op::Le, interior.start, last);
+        let mut start = interior.start;
+        if kernel.is_ordered() {
+            let is_first = self.b.binary(Op::Eq, start, range.start);
+            (runs, start) = (self.b.binary(Op::And, runs, is_first), range.start);
+        }
+        self.b.branch(runs, round(start, &first.scalars()), skip.into());
+
+        self.b.switch_to(after);
+        self.b.open_scope();
+        let totals = self.in_mode(plan.lanes, Some(plan), |this| {
+            this.lane_totals(kernel, &state, first.with_scalars(next))
+        });
+        self.b.close_scope();
+        let outcome = |this: &Self, span: [ValueId; 2], state: &State| {
+            this.arrival(span.into_iter().chain(state.scalars()).map(Binding::from))
+        };
+        let mut arrivals =
+            vec![outcome(self, [start, if overlaps { end } else { following }], &totals)];
+        if self.b.known_bool(runs) != Some(true) {
+            self.b.switch_to(skip);
+            arrivals.push(outcome(self, [range.start; 2], &state));
+        }
+        let joined: Vec<_> = self.merge_all(&arrivals).iter().map(Binding::plain).collect();
+        (state.with_scalars(joined[2..].into()), (joined[0], joined[1]))
+    }
+
+    /// The state in which each lane starts its own share of the commutative reductions.
+    fn lane_accumulators(&mut self, kernel: &Kernel<'p>, state: &State) -> State {
+        let mut state = state.clone();
+        for (output, parts) in kernel.outputs.iter().zip(&mut state.0) {
+            if let Output::Reduce(monoid) = output
+                && monoid.commutative
+            {
+                *parts = self.accumulators(monoid, &[]);
+            }
+        }
+        state
+    }
+
+    /// Combines the lanes' shares of the commutative reductions with what came `before`.
+    fn lane_totals(&mut self, kernel: &Kernel<'p>, before: &State, mut state: State) -> State {
+        for ((output, parts), before) in kernel.outputs.iter().zip(&mut state.0).zip(&before.0) {
+            if let Output::Reduce(monoid) = output
+                && monoid.commutative
+            {
+                let total = self.fold_lanes(monoid, parts);
+                *parts = self.in_mode(1, None, |this| this.combine(monoid, before, total));
+            }
+        }
+        state
+    }
+
+    fn is_idempotent(&self, kernel: &Kernel<'p>) -> bool {
+        let mut emits = false;
+        for stmt in kernel.body() {
+            walk(self.source, stmt, &mut |stmt| {
+                emits |= matches!(stmt.kind, StmtKind::Operation(Operation::Emit { .. }));
+            });
+        }
+        !emits
+            && !kernel.is_ordered()
+            && kernel.outputs.iter().all(|output| matches!(output, Output::Collect { .. }))
+    }
+
+    /// The number of elements of a type that fill a register.
+    pub(super) fn register_lanes(&self, elem: PrimType) -> u8 {
+        (self.unit.target.vector_bytes() / elem.bytes()) as u8
+    }
+
+    /// Runs straight-line code for each index of a range, `lanes` at a time where it can.
+    pub(super) fn strip(
+        &mut self,
+        (start, end): (ValueId, ValueId),
+        lanes: u8,
+        body: impl Fn(&mut Self, Lanes),
+    ) {
+        let mut rest = start;
+        if lanes > 1 && self.may_vectorise() {
+            let (len, step) = (self.b.binary(Op::Sub, end, start), self.b.int(lanes.into()));
+            let vectors = self.b.binary(Op::Div, len, step);
+            self.repeat(vectors, |this, vector| {
+                let first = this.b.advance(start, vector, step);
+                this.in_mode(lanes, None, |this| {
+                    let indices = this.consecutive(first);
+                    body(this, indices);
+                });
+            });
+            rest = self.b.advance(start, vectors, step);
+        }
+        self.counted((rest, end), Vec::new(), |this, index, nothing| {
+            body(this, Lanes::Plain(index));
+            nothing
+        });
+    }
+}
