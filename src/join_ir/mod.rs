@@ -20,6 +20,8 @@ pub(crate) mod inputs;
 pub(crate) mod legacy;
 mod print;
 mod reach;
+#[cfg(test)]
+mod sketch;
 pub(crate) mod verify;
 pub(crate) mod vm;
 

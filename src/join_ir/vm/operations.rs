@@ -109,7 +109,7 @@ impl<'a> Machine<'a> {
             Operation::Trace { label, value } => {
                 let value = self.export(&self.fetch(frame, *value))?;
                 if !self.vm.options.is_quiet {
-                    eprintln!("{label}: {value:?}");
+                    eprintln!("{label}: {value}");
                 }
             }
             _ => unreachable!("the operation has been run"),
