@@ -23,6 +23,7 @@ use crate::join_ir::{
 pub(super) struct Kernel<'p> {
     /// The index, then the sinks.
     pub(super) params: &'p [ValueId],
+    pub(super) captures: &'p [ValueId],
     /// Each with its position in the body.
     pub(super) stmts: Vec<(usize, &'p Stmt)>,
     pub(super) results: Vec<Atom>,
@@ -36,6 +37,7 @@ impl<'p> Kernel<'p> {
         let block = &function.blocks[sweep.body.block];
         Self {
             params: &sweep.body.params,
+            captures: &sweep.body.captures,
             stmts: block.stmts.iter().enumerate().collect(),
             results: block.exit.args.clone(),
             outputs: sweep.outputs.clone(),

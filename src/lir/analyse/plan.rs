@@ -4,6 +4,7 @@
 //! or it runs scalar and its inner sweeps choose for themselves. The cheaper estimate wins,
 //! which is usually the dimension that has unit stride.
 
+use std::collections::BTreeMap;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -11,8 +12,11 @@ use rustc_hash::FxHashMap;
 use super::cost::{BRANCH, LANE_ACCESS, UNKNOWN_TRIPS, lane_cost, scalar_cost, share, trips};
 use super::variance::Obstacle;
 use super::{Class, Kernel, Storage, Variance};
-use crate::join_ir::{Atom, BlockId, Function, Monoid, Operation, Output, Stmt, StmtKind, Sweep};
+use crate::join_ir::{
+    Atom, BlockId, Function, Monoid, Operation, Output, Stmt, StmtKind, Sweep, ValueId,
+};
 use crate::lir::Target;
+use crate::primitive::{Op, PrimType};
 
 const MAX_LANES: usize = 32;
 /// Entering and leaving a vector loop, and the indices left over.
@@ -23,6 +27,10 @@ const DIVERGENCE: f64 = 1.3;
 pub(in crate::lir) struct VectorPlan {
     pub(in crate::lir) lanes: u8,
     pub(in crate::lir) variance: Variance,
+    /// The sweep's index.
+    pub(in crate::lir) index: ValueId,
+    /// Arrays of which each lane reads its own row so often that it works on a private copy.
+    pub(in crate::lir) packed: Vec<ValueId>,
     /// The estimated cost of one index, and what it would be with no vectors at any depth.
     cost: f64,
     plain_cost: f64,
@@ -77,8 +85,15 @@ impl<'p> Planner<'p> {
             Ok(variance) => variance,
             Err(obstacle) => return (Err(obstacle), scalar),
         };
-        let mut tally = Tally { planner: self, variance: &variance, totals: Totals::default() };
-        tally.kernel(kernel);
+        let mut tally = Tally {
+            planner: self,
+            kernel,
+            variance: &variance,
+            totals: Totals::default(),
+            row_reads: BTreeMap::new(),
+        };
+        tally.kernel();
+        let packed = tally.pack_rows();
         let totals = tally.totals;
         let lanes = totals.lanes(self.target, kernel.width);
         let cost = totals.per_lane + totals.per_vector / lanes as f64;
@@ -86,7 +101,17 @@ impl<'p> Planner<'p> {
             return (Err(Obstacle::Unprofitable), scalar);
         }
         let plain_cost = self.scalar_kernel(kernel, false);
-        (Ok(Rc::new(VectorPlan { lanes: lanes as u8, variance, cost, plain_cost })), cost)
+        (
+            Ok(Rc::new(VectorPlan {
+                lanes: lanes as u8,
+                variance,
+                index: kernel.params[0],
+                packed,
+                cost,
+                plain_cost,
+            })),
+            cost,
+        )
     }
 
     /// The cost of one index in scalar code, whose inner sweeps use vectors if `is_best`.
@@ -160,12 +185,42 @@ impl Totals {
 /// Adds up the cost of a kernel on vector lanes.
 struct Tally<'a, 'p> {
     planner: &'a mut Planner<'p>,
+    kernel: &'a Kernel<'p>,
     variance: &'a Variance,
     totals: Totals,
+    /// How often lanes read, in step, from their own rows of each captured array.
+    row_reads: BTreeMap<ValueId, f64>,
 }
 
 impl<'p> Tally<'_, 'p> {
-    fn kernel(&mut self, kernel: &Kernel<'p>) {
+    /// Counts the reads of rows, and gives the arrays whose rows are worth a private copy.
+    fn pack_rows(&mut self) -> Vec<ValueId> {
+        let mut packed = Vec::new();
+        for (array, reads) in std::mem::take(&mut self.row_reads) {
+            let row = UNKNOWN_TRIPS.powi(self.planner.function.values[array].ty.rank() as i32 - 1);
+            self.access(array.into(), false, reads.min(row));
+            if reads > row {
+                self.access(array.into(), true, reads + row);
+                packed.push(array);
+            }
+        }
+        packed
+    }
+
+    /// The captured array that an indexing reads, if lanes go through their own rows in step.
+    fn own_row(&self, array: Atom, indices: &[Atom]) -> Option<ValueId> {
+        let is_in_step = |&index: &Atom| !self.variance.varies(index);
+        let is_counter = |index: &Atom| {
+            index.value().is_some_and(|index| !self.kernel.captures.contains(&index))
+        };
+        let reads_row = indices[0] == self.kernel.params[0].into()
+            && indices[1..].iter().all(is_in_step)
+            && indices[1..].iter().any(is_counter);
+        array.value().filter(|array| reads_row && self.kernel.captures.contains(array))
+    }
+
+    fn kernel(&mut self) {
+        let kernel = self.kernel;
         self.totals.per_vector += 2.0;
         for stmt in kernel.body() {
             match &stmt.kind {
@@ -260,19 +315,22 @@ impl<'p> Tally<'_, 'p> {
                 // Arithmetic on indices stays scalar, and so do most tests of them.
                 if ty.is_int()
                     && args.iter().copied().all(is_index)
-                    && (op.is_comparison() || op == crate::primitive::Op::InBounds)
+                    && (op.is_comparison() || op == Op::InBounds)
                 {
                     self.totals.per_vector += 2.0 * times;
                     return;
                 }
                 self.totals.per_lane += times * lane_cost(op, ty, args, self.planner.target);
-                if ty != crate::primitive::PrimType::Bool {
+                if ty != PrimType::Bool {
                     self.totals.by_size[ty.bytes().ilog2() as usize] +=
                         times * scalar_cost(&stmt.kind);
                 }
             }
             Operation::Index { array, ref indices } if class == Class::Varying => {
-                self.access(array, self.is_contiguous(array, indices), times);
+                match self.own_row(array, indices) {
+                    Some(array) => *self.row_reads.entry(array).or_default() += times,
+                    None => self.access(array, self.is_contiguous(array, indices), times),
+                }
             }
             Operation::Update { array, ref view, .. } => {
                 let elements: f64 = view.axes.iter().map(|axis| trips(axis.len)).product();

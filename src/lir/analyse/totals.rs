@@ -57,7 +57,7 @@ pub(in crate::lir) fn totals_of_scans<'p>(
         stmts,
         results,
         outputs,
-        width: kernel.width,
+        ..*kernel
     })
 }
 

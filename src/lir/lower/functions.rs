@@ -4,14 +4,11 @@
 //! an array is dense; between functions of the program its strides follow its sizes.
 //! Arguments are borrowed, and each result comes with a reference.
 
-use std::collections::BTreeSet;
-
 use smol_str::SmolStr;
 
 use super::{Binding, Lowering, Unit};
-use crate::join_ir::{self as ir, Atom, Operation, StmtKind};
+use crate::join_ir::{self as ir, Atom};
 use crate::lir::abi::{self, CONTEXT_GLOBALS, CONTEXT_STACK_LIMIT, Export, RuntimeCall};
-use crate::lir::analyse::walk;
 use crate::lir::{Callee, FuncId, Function, Report, Type, ValueId};
 use crate::mir::{self, GlobalId, SiteId};
 use crate::primitive::{Op, PrimType};
@@ -27,15 +24,14 @@ enum Peer {
 impl Unit<'_> {
     pub(super) fn lower_all(&mut self) {
         let program = self.program;
-        let mut reached = vec![None; program.functions.len()];
-        let mut export = |this: &mut Self, id: mir::FuncId| {
+        let export = |this: &mut Self, id: mir::FuncId| {
             let (source, function) = (&program[id], this.function(id, Peer::Host));
             Export {
                 function: this.module.functions.alloc(function),
                 params: source.body.params.iter().map(|&param| source.values[param].ty).collect(),
                 consumes: source.signature.consumes.clone(),
                 results: source.signature.results.clone(),
-                globals: globals_reached(program, id, &mut reached).iter().copied().collect(),
+                globals: program.reachable_globals(id).into_iter().map(position).collect(),
             }
         };
         self.module.globals =
@@ -73,32 +69,6 @@ impl Unit<'_> {
             self.module.functions.alloc(Function::default())
         })
     }
-}
-
-/// The positions of the constants that a function needs, through calls and other constants.
-fn globals_reached<'a>(
-    program: &ir::Program,
-    id: mir::FuncId,
-    known: &'a mut [Option<BTreeSet<usize>>],
-) -> &'a BTreeSet<usize> {
-    if known[id.0].is_none() {
-        let (function, mut globals, mut callees) = (&program[id], BTreeSet::new(), BTreeSet::new());
-        for stmt in &function.blocks[function.body.block].stmts {
-            walk(function, stmt, &mut |stmt| match stmt.kind {
-                StmtKind::Operation(Operation::Global(global)) => {
-                    globals.insert(position(global));
-                    callees.insert(program.globals[global].definition);
-                }
-                StmtKind::Call { callee, .. } if callee != id => drop(callees.insert(callee)),
-                _ => {}
-            });
-        }
-        callees
-            .into_iter()
-            .for_each(|callee| globals.extend(globals_reached(program, callee, known)));
-        known[id.0] = Some(globals);
-    }
-    known[id.0].get_or_insert_default()
 }
 
 fn position(global: GlobalId) -> usize {

@@ -24,7 +24,8 @@ impl Lowering<'_, '_> {
         plan: Option<Rc<VectorPlan>>,
         body: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let mode = Mode { lanes, mask: self.b.bool(true), plan, interior: None };
+        let mode =
+            Mode { lanes, mask: self.b.bool(true), plan, interior: None, packed: Vec::new() };
         let outer = std::mem::replace(&mut self.mode, mode);
         let result = body(self);
         self.mode = outer;

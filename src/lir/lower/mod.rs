@@ -110,6 +110,8 @@ struct Mode {
     mask: ValueId,
     plan: Option<Rc<VectorPlan>>,
     interior: Option<Interior>,
+    /// Each lane's copy of its row, for each array that the plan packs.
+    packed: Vec<Array>,
 }
 
 /// What a JoinIR value has become.
@@ -172,7 +174,13 @@ impl<'a, 'p> Lowering<'a, 'p> {
             storage: &unit.storage[id.0],
             lifetimes: &unit.lifetimes[id.0],
             unit,
-            mode: Mode { lanes: 1, mask: b.bool(true), plan: None, interior: None },
+            mode: Mode {
+                lanes: 1,
+                mask: b.bool(true),
+                plan: None,
+                interior: None,
+                packed: Vec::new(),
+            },
             b,
             context,
             is_task: false,

@@ -19,9 +19,12 @@ impl Lowering<'_, '_> {
             }
             Operation::Size { array, dim } => self.array(array).dims[dim].into(),
             Operation::Index { array, ref indices } => {
+                let (array, indices) = match self.packed_row(array, indices[0]) {
+                    Some(row) => (row, &indices[1..]),
+                    None => (self.array(array), &indices[..]),
+                };
                 let indices: SmallVec<[_; 3]> =
                     indices.iter().map(|&index| self.lanes(index)).collect();
-                let array = self.array(array);
                 let place = self.index(&array, &indices);
                 self.read(place)
             }

@@ -6,11 +6,12 @@
 
 use std::rc::Rc;
 
+use super::arrays::Array;
 use super::interior::Interior;
 use super::scalars::Lanes;
 use super::sweep::{Range, State};
 use super::{Binding, Lowering};
-use crate::join_ir::{Operation, Output, StmtKind};
+use crate::join_ir::{self as ir, Atom, Operation, Output, StmtKind};
 use crate::lir::analyse::{Kernel, VectorPlan, walk};
 use crate::lir::{Edge, Type, ValueId};
 use crate::primitive::{Op, PrimType};
@@ -90,6 +91,25 @@ impl<'p> Lowering<'_, 'p> {
         }
         let joined: Vec<_> = self.merge_all(&arrivals).iter().map(Binding::plain).collect();
         (state.with_scalars(joined[2..].into()), (joined[0], joined[1]))
+    }
+
+    /// A private copy of the rows of `array` from `first` on, as far as it has them.
+    fn pack_row(&mut self, array: ir::ValueId, first: ValueId) -> Array {
+        let (array, indices) = (self.array(array.into()), self.consecutive(first));
+        let rows = self.index(&array, &[indices]);
+        let packed = self.allocate(rows.elem, rows.dims.clone(), false);
+        let exists =
+            self.scalar_op(Op::InBounds, PrimType::I64, &[indices, Lanes::Plain(array.dims[0])]);
+        let exists = self.plain(exists);
+        self.when(exists, |this| this.copy(&packed, &rows));
+        packed
+    }
+
+    /// The private copy that stands in for `array[index]`, if there is one.
+    pub(super) fn packed_row(&self, array: Atom, index: Atom) -> Option<Array> {
+        let plan = self.mode.plan.as_ref().filter(|plan| index == plan.index.into())?;
+        let position = plan.packed.iter().position(|&packed| array == packed.into())?;
+        self.mode.packed.get(position).cloned()
     }
 
     /// The state in which each lane starts its own share of the commutative reductions.
