@@ -12,4 +12,5 @@ mod mir;
 #[cfg(feature = "ownership")]
 mod ownership;
 mod primitive;
+mod runtime;
 mod value;

@@ -25,4 +25,6 @@ pub(super) struct Relocation {
 pub(super) enum Symbol {
     Callee(Callee),
     Data(DataId),
+    /// A function of the host that stands in for an instruction that the processor lacks.
+    Helper(usize),
 }

@@ -10,51 +10,88 @@ use super::evaluate::Evaluator;
 use super::term::Term;
 use super::{Op, PrimType, Scalar, maths};
 
-/// Computes an operation that an expansion leaves to the library. It has one or two arguments,
-/// and its result has the type `ty`, which is never `f16`.
+/// Takes the bits of one or two scalars, and gives the bits of one.
+pub(crate) type LibraryFunction = extern "C" fn(u64, u64) -> u64;
+
+/// Computes an operation that an expansion leaves to the library.
 pub(crate) fn library(op: Op, ty: PrimType, args: &[Scalar]) -> Scalar {
-    let (first, last) = (args[0], args[args.len() - 1]);
-    if op == Op::Pow {
-        return if ty.is_int() { integer_power(first, last) } else { float_power(first, last) };
-    }
-    let (x, y) = (first.as_f64(), last.as_f64());
-    let result = match op {
-        Op::Mod => libm::fmod(x, y),
-        Op::Cbrt => libm::cbrt(x),
-        Op::Exp => libm::exp(x),
-        Op::Log => libm::log(x),
-        Op::Log2 => libm::log2(x),
-        Op::Log10 => libm::log10(x),
-        Op::Log1p => libm::log1p(x),
-        Op::Sin => libm::sin(x),
-        Op::Cos => libm::cos(x),
-        Op::Tan => libm::tan(x),
-        Op::Sinpi => sin_pi(x),
-        Op::Cospi => cos_pi(x),
-        Op::Tanpi => sin_pi(x) / cos_pi(x),
-        Op::Asin => libm::asin(x),
-        Op::Acos => libm::acos(x),
-        Op::Atan => libm::atan(x),
-        Op::Atan2 => libm::atan2(x, y),
-        Op::Asinpi => libm::asin(x) / PI,
-        Op::Acospi => libm::acos(x) / PI,
-        Op::Atanpi => libm::atan(x) / PI,
-        Op::Atan2pi => libm::atan2(x, y) / PI,
-        Op::Sinh => libm::sinh(x),
-        Op::Cosh => libm::cosh(x),
-        Op::Tanh => libm::tanh(x),
-        Op::Asinh => libm::asinh(x),
-        Op::Acosh => libm::acosh(x),
-        Op::Atanh => libm::atanh(x),
-        Op::Gamma => libm::tgamma(x),
-        Op::Lgamma => libm::lgamma(x),
-        Op::Erf => libm::erf(x),
-        Op::Erfc => libm::erfc(x),
-        Op::Hypot => libm::hypot(x, y),
-        Op::Ldexp => libm::ldexp(x, last.as_int() as i32),
-        _ => panic!("the maths library has no {op}"),
+    Scalar::from_bits(ty, library_function(op, ty)(args[0].bits(), args[args.len() - 1].bits()))
+}
+
+/// The function for each listed type, in which the operands are scalars of that type.
+macro_rules! function {
+    ($ty:ident in [$($at:ident),*], |$x:ident, $y:ident| $result:expr) => {
+        match $ty {
+            $(PrimType::$at => {
+                extern "C" fn function(x: u64, y: u64) -> u64 {
+                    let [$x, $y] = [x, y].map(|bits| Scalar::from_bits(PrimType::$at, bits));
+                    $result.bits()
+                }
+                function as LibraryFunction
+            })*
+            _ => panic!("the maths library does not work at {}", $ty),
+        }
     };
-    Scalar::float(ty, result)
+}
+
+/// What generated code calls for [`library`].
+pub(crate) fn library_function(op: Op, ty: PrimType) -> LibraryFunction {
+    macro_rules! unary {
+        ($function:expr) => {
+            function!(ty in [F32, F64], |x, _y| Scalar::float(x.ty(), $function(x.as_f64())))
+        };
+    }
+    macro_rules! binary {
+        ($function:expr) => {
+            function!(ty in [F32, F64], |x, y| {
+                Scalar::float(x.ty(), $function(x.as_f64(), y.as_f64()))
+            })
+        };
+    }
+    match op {
+        Op::Pow if ty.is_int() => {
+            function!(ty in [I8, I16, I32, I64, U8, U16, U32, U64], |x, y| integer_power(x, y))
+        }
+        Op::Pow => function!(ty in [F32, F64], |x, y| float_power(x, y)),
+        Op::Ldexp => function!(ty in [F32, F64], |x, y| scale(x, y.bits() as i32)),
+        Op::Mod => binary!(libm::fmod),
+        Op::Hypot => binary!(libm::hypot),
+        Op::Cbrt => unary!(libm::cbrt),
+        Op::Log1p => unary!(libm::log1p),
+        Op::Exp => unary!(libm::exp),
+        Op::Log => unary!(libm::log),
+        Op::Log2 => unary!(libm::log2),
+        Op::Log10 => unary!(libm::log10),
+        Op::Sin => unary!(libm::sin),
+        Op::Cos => unary!(libm::cos),
+        Op::Tan => unary!(libm::tan),
+        Op::Sinpi => unary!(sin_pi),
+        Op::Cospi => unary!(cos_pi),
+        Op::Tanpi => unary!(|x| sin_pi(x) / cos_pi(x)),
+        Op::Asin => unary!(libm::asin),
+        Op::Acos => unary!(libm::acos),
+        Op::Atan => unary!(libm::atan),
+        Op::Atan2 => binary!(libm::atan2),
+        Op::Asinpi => unary!(|x| libm::asin(x) / PI),
+        Op::Acospi => unary!(|x| libm::acos(x) / PI),
+        Op::Atanpi => unary!(|x| libm::atan(x) / PI),
+        Op::Atan2pi => binary!(|y, x| libm::atan2(y, x) / PI),
+        Op::Sinh => unary!(libm::sinh),
+        Op::Cosh => unary!(libm::cosh),
+        Op::Tanh => unary!(libm::tanh),
+        Op::Asinh => unary!(libm::asinh),
+        Op::Acosh => unary!(libm::acosh),
+        Op::Atanh => unary!(libm::atanh),
+        Op::Gamma => unary!(libm::tgamma),
+        Op::Lgamma => unary!(libm::lgamma),
+        Op::Erf => unary!(libm::erf),
+        Op::Erfc => unary!(libm::erfc),
+        _ => panic!("the maths library has no {op}"),
+    }
+}
+
+fn scale(x: Scalar, exponent: i32) -> Scalar {
+    Scalar::float(x.ty(), libm::ldexp(x.as_f64(), exponent))
 }
 
 /// A negative exponent counts as zero.

@@ -27,7 +27,7 @@ mod types;
 
 pub(crate) use evaluate::evaluate;
 pub(crate) use expand::{Arithmetic, expand};
-pub(crate) use library::library;
+pub(crate) use library::{library, library_function};
 pub(crate) use members::{Member, members};
 pub(crate) use numeral::Numeral;
 pub(crate) use op::Op;
