@@ -1,1 +1,5 @@
-fn main() {}
+//! The `othala` executable.
+
+fn main() -> std::process::ExitCode {
+    othala::cli::main()
+}

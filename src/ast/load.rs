@@ -24,7 +24,7 @@ pub(crate) fn load(root: Root<'_>, sources: &mut SourceMap) -> Result<Program, V
 
 /// Where a program starts.
 #[derive(Clone, Copy, Debug)]
-pub(crate) enum Root<'a> {
+pub enum Root<'a> {
     /// A `.fut` file, or a `.json` syntax tree.
     Path(&'a Path),
     /// Text that stands in for the file at `path`, to which its imports are relative.

@@ -1,9 +1,21 @@
 //! The instruction sets that code is made for.
 
-use strum::{Display, EnumString, VariantArray};
+use strum::{Display, EnumString, VariantArray, VariantNames};
 
 /// How wide the vector registers of generated code are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Display, EnumString, VariantArray)]
+#[derive(
+    Clone,
+    Copy,
+    Debug,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Display,
+    EnumString,
+    VariantArray,
+    VariantNames,
+)]
 #[strum(serialize_all = "lowercase")]
 pub enum Target {
     /// 128 bits, on any processor that Cranelift supports.

@@ -52,7 +52,7 @@ impl RunError {
     pub fn diagnostic(&self, sources: &SourceMap) -> Diagnostic {
         let mut report = Diagnostic::error(self.fault.code(), self.to_string());
         // Recursion repeats places.
-        let frames = self.trace.iter().copied().unique().take(MAX_FRAMES).collect_vec();
+        let frames = self.trace.iter().copied().dedup().unique().take(MAX_FRAMES).collect_vec();
         for (depth, &span) in frames.iter().enumerate() {
             report = report.label(span, if depth == 0 { "fails here" } else { "called from here" });
         }

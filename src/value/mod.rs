@@ -31,6 +31,14 @@ pub enum Value {
     Array(Array),
 }
 
+/// What one call did with the memory of arrays.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct Stats {
+    pub allocations: u64,
+    pub bytes_allocated: u64,
+    pub bytes_copied: u64,
+}
+
 /// The type of a [`Value`], without its sizes. A scalar has rank zero.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Kind {

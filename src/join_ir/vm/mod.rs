@@ -22,7 +22,7 @@ use releases::Releases;
 
 use super::Program;
 use crate::mir::{FuncId, GlobalId};
-use crate::value::{RunError, Value};
+use crate::value::{RunError, Stats, Value};
 
 /// The stack that a call runs on. Only the part that it reaches takes memory.
 const STACK_BYTES: usize = 1 << 30;
@@ -54,14 +54,6 @@ pub(crate) enum Mode {
     /// Every update is in place, and each consumption outdates the other handles on its
     /// buffer. A trap in this mode means that the alias checker or a pass is unsound.
     Sharing,
-}
-
-/// In the element sizes of compiled code.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub(crate) struct Stats {
-    pub(crate) allocations: u64,
-    pub(crate) bytes_allocated: u64,
-    pub(crate) bytes_copied: u64,
 }
 
 /// Why a call gave no results.

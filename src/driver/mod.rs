@@ -1,0 +1,194 @@
+//! Takes a program through the phases, dumping and verifying as it goes.
+
+mod dump;
+mod error;
+pub(crate) mod explain;
+mod options;
+pub(crate) mod passes;
+mod program;
+pub mod test_block;
+
+use std::fmt::{Display, from_fn};
+use std::sync::Arc;
+
+use itertools::Itertools;
+
+pub(crate) use dump::Dumper;
+pub use error::{Error, Report};
+pub use options::{Engine, Lowering, Options};
+use program::Code;
+pub use program::{Measurement, Program};
+
+use crate::ast::{self, Root};
+use crate::codegen::{self, Executable};
+use crate::diagnostics::{Diagnostic, SourceMap};
+use crate::lir::{self, Target};
+use crate::runtime::Settings;
+use crate::value::Interface;
+use crate::{hir, join_ir, mir};
+
+/// Phases recurse over nesting, as deep as the parser allows. Only the part of the stack that
+/// they reach takes memory.
+const STACK_BYTES: usize = 1 << 30;
+
+/// Compiles the entry point that `options` names, or else all of them.
+pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
+    with_compiler(options, |compiler| {
+        let checked = compiler.check(root)?;
+        let (mir, interfaces) = compiler.specialise(&checked)?;
+        let mut join_ir = compiler.build(&mir, options.lowering)?;
+        passes::run(passes::PASSES, &mut join_ir, options, |name, ir| {
+            compiler.dumper.dump(name, ir)
+        })?;
+        let code = match options.engine {
+            Engine::Vm => Code::interpreted(join_ir),
+            Engine::Native => compiler.generate(&join_ir)?,
+        };
+        Ok(Program::new(code, interfaces, checked.warnings))
+    })
+}
+
+/// Checks a program's syntax, types and aliases, and gives its warnings.
+pub fn check(root: Root<'_>, options: &Options) -> Result<Report, Error> {
+    with_compiler(options, |compiler| Ok(compiler.check(root)?.warnings))
+}
+
+/// The syntax tree of a program's root file, as JSON that can be compiled in its place.
+pub fn syntax_tree(root: Root<'_>, options: &Options) -> Result<String, Error> {
+    with_compiler(options, |compiler| {
+        let (ast, sources) = compiler.load(root)?;
+        Ok(ast::json::write(&sources[ast.root().source].text, &ast.root().ast))
+    })
+}
+
+/// Runs `work` on a thread whose stack is large enough for the phases.
+pub(crate) fn with_compiler<T: Send>(
+    options: &Options,
+    work: impl FnOnce(&mut Compiler<'_>) -> Result<T, Error> + Send,
+) -> Result<T, Error> {
+    options.validate()?;
+    let mut compiler = Compiler { options, dumper: Dumper::new(options) };
+    std::thread::scope(|scope| {
+        let thread = std::thread::Builder::new().name("compiler".into()).stack_size(STACK_BYTES);
+        let running = thread
+            .spawn_scoped(scope, || work(&mut compiler))
+            .map_err(|cause| Error::no_room("the compiler's stack", &cause))?;
+        running.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    })
+}
+
+/// The phases, one method each.
+pub(crate) struct Compiler<'a> {
+    options: &'a Options,
+    dumper: Dumper<'a>,
+}
+
+/// A program that has been accepted.
+pub(crate) struct Checked {
+    pub hir: hir::Program,
+    /// Also holds the sources.
+    pub warnings: Report,
+}
+
+impl Compiler<'_> {
+    fn load(&mut self, root: Root<'_>) -> Result<(ast::Program, Arc<SourceMap>), Error> {
+        let mut sources = SourceMap::default();
+        let loaded = ast::load(root, &mut sources);
+        let sources = Arc::new(sources);
+        let ast = loaded.map_err(|errors| Error::stopped(&sources, errors))?;
+        let own = ast.files.iter().filter(|file| !sources[file.source].is_builtin);
+        let listing = own.format_with("\n", |file, write| {
+            write(&format_args!("-- {}\n{}", sources[file.source].path.display(), file.ast))
+        });
+        self.dumper.dump("ast", listing)?;
+        Ok((ast, sources))
+    }
+
+    pub(crate) fn check(&mut self, root: Root<'_>) -> Result<Checked, Error> {
+        let (ast, sources) = self.load(root)?;
+        let stopped = |errors| Error::stopped(&sources, errors);
+        // JOIN types: `hir::check(&ast)`, then `self.dumper.dump("hir", &hir)?`.
+        let (hir, warnings) = Ok((hir::Program::default(), Vec::new())).map_err(stopped)?;
+        // JOIN alias: the alias checker, with `self.options.strict`.
+        Ok(Checked { hir, warnings: Report::new(sources, warnings) })
+    }
+
+    pub(crate) fn specialise(
+        &mut self,
+        checked: &Checked,
+    ) -> Result<(mir::Program<mir::Function>, Vec<Interface>), Error> {
+        let (hir, sources) = (&checked.hir, &checked.warnings.sources);
+        let entries = match &self.options.entry {
+            Some(name) => {
+                vec![&hir.entries[find_entry(hir.entries.iter().map(|entry| &*entry.name), name)?]]
+            }
+            None => hir.entries.iter().collect(),
+        };
+        // JOIN specialise: `mir::specialise(hir, sources, &entries)`.
+        let specialised: Result<(mir::Program<mir::Function>, _), _> =
+            Err(Diagnostic::error("", "MIR is not joined"));
+        let (mir, interfaces) =
+            specialised.map_err(|error| Error::stopped(sources, vec![error]))?;
+        // JOIN specialise: `self.dumper.dump("mir", &mir)?;`
+        verify("specialise", || mir::verify(&mir));
+        #[cfg(feature = "ownership")]
+        if self.dumper.wants("plan") {
+            self.dumper.dump("plan", crate::ownership::report::PlanReport::of(&mir, sources))?;
+        }
+        Ok((mir, interfaces))
+    }
+
+    pub(crate) fn build(
+        &mut self,
+        mir: &mir::Program<mir::Function>,
+        lowering: Lowering,
+    ) -> Result<join_ir::Program, Error> {
+        let program = join_ir::build::build(mir, lowering.path()?);
+        self.dumper.dump("join_ir", &program)?;
+        verify("build", || join_ir::verify::verify(&program));
+        Ok(program)
+    }
+
+    pub(crate) fn generate(&mut self, program: &join_ir::Program) -> Result<Code, Error> {
+        let target = self.options.target.unwrap_or_else(Target::best);
+        let mut module = lir::lower(program, target, self.options.allows(passes::VECTORISE));
+        self.dumper.dump("lir", &module)?;
+        verify("lower", || lir::verify(&module));
+        lir::legalize(&mut module, target);
+        self.dumper.dump("legalize", &module)?;
+        verify("legalize", || lir::verify_legal(&module, target));
+        self.dumper.dump("clif", from_fn(|f| f.write_str(&codegen::clif(&module))))?;
+        let code = codegen::compile(&module, target).map_err(|unsupported| {
+            Error::bad_option(unsupported.to_string(), "leave the target out to use the best one")
+        })?;
+        self.dumper.dump("asm", from_fn(|f| code.disassemble(&module).fmt(f)))?;
+        let settings =
+            Settings { threads: self.options.threads, pools_memory: self.options.pool_memory };
+        let executable = Executable::load(module, &code, settings);
+        executable.map(Code::Native).map_err(|cause| Error::no_room("the program's code", &cause))
+    }
+}
+
+/// In debug builds, runs a verifier and blames `pass` for what it finds.
+fn verify<E: Display>(pass: &str, verifier: impl FnOnce() -> Result<(), E>) {
+    if cfg!(debug_assertions)
+        && let Err(complaint) = verifier()
+    {
+        panic!("the IR is malformed after `{pass}`: {complaint}");
+    }
+}
+
+/// The position of `wanted` among the names of entry points.
+fn find_entry<'a>(
+    names: impl Iterator<Item = &'a str> + Clone,
+    wanted: &str,
+) -> Result<usize, Error> {
+    names.clone().position(|name| name == wanted).ok_or_else(|| {
+        let help = match names.map(|name| format!("`{name}`")).join(", ") {
+            none if none.is_empty() => "define `main`, or declare a function with `entry`".into(),
+            known => format!("the entry points are {known}"),
+        };
+        let message = format!("the program has no entry point `{wanted}`");
+        Error::usage(Diagnostic::error("input/unknown-entry", message).help(help))
+    })
+}
