@@ -124,12 +124,9 @@ impl Compiler<'_> {
             }
             None => hir.entries.iter().collect(),
         };
-        // JOIN specialise: `mir::specialise(hir, sources, &entries)`.
-        let specialised: Result<(mir::Program<mir::Function>, _), _> =
-            Err(Diagnostic::error("", "MIR is not joined"));
-        let (mir, interfaces) =
-            specialised.map_err(|error| Error::stopped(sources, vec![error]))?;
-        // JOIN specialise: `self.dumper.dump("mir", &mir)?;`
+        let (mir, interfaces) = mir::specialise(hir, sources, &entries)
+            .map_err(|error| Error::stopped(sources, vec![error]))?;
+        self.dumper.dump("mir", &mir)?;
         verify("specialise", || mir::verify(&mir));
         #[cfg(feature = "ownership")]
         if self.dumper.wants("plan") {

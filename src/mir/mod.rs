@@ -17,6 +17,7 @@
 mod operation;
 pub(crate) mod print;
 mod program;
+mod specialise;
 mod sweep;
 pub(crate) mod typing;
 mod verify;
@@ -28,6 +29,7 @@ pub(crate) use operation::{Axis, Check, Operation, Storage, View};
 pub(crate) use program::{
     Entry, FuncId, Global, GlobalId, Inline, Program, Signature, Site, SiteId, Type,
 };
+pub(crate) use specialise::specialise;
 pub(crate) use sweep::{Monoid, Output, Scan, Sweep, Translate};
 pub(crate) use verify::verify;
 

@@ -1,0 +1,57 @@
+//! Why a well-typed program may still have no MIR.
+
+use crate::diagnostics::{Diagnostic, Span};
+
+pub(super) type Result<T, E = Refusal> = std::result::Result<T, E>;
+
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Refusal {
+    pub(super) reason: Reason,
+    pub(super) span: Span,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(super) enum Reason {
+    /// The limit on steps is reached.
+    TooLarge,
+    /// A recursive function is called from a function that it has passed to another one.
+    MutualRecursion,
+    /// A recursive function takes an accumulator.
+    RecursiveAccumulator,
+    RecursiveConstant,
+    /// A size is needed, but nothing so far has said what it is.
+    UnknownSize,
+}
+
+impl From<Refusal> for Diagnostic {
+    fn from(Refusal { reason, span }: Refusal) -> Self {
+        let (message, label, help) = match reason {
+            Reason::TooLarge => (
+                "the program grows too large once its types and functions are filled in",
+                "the limit is reached here",
+                "look for a chain of definitions in which each doubles a type or a function",
+            ),
+            Reason::MutualRecursion => (
+                "two recursive functions call each other",
+                "this call is made from inside another recursive function",
+                "write the function that takes this one as an argument with `loop`",
+            ),
+            Reason::RecursiveAccumulator => (
+                "an accumulator cannot be passed to a recursive function",
+                "it is passed here",
+                "write the function with `loop`",
+            ),
+            Reason::RecursiveConstant => (
+                "a constant is defined in terms of itself",
+                "its value is needed here",
+                "give the definition a parameter",
+            ),
+            Reason::UnknownSize => (
+                "a size is needed before it is known",
+                "it is needed here",
+                "name the size with `let`, and write it in a type",
+            ),
+        };
+        Self::error("type/cannot-specialise", message).label(span, label).help(help)
+    }
+}

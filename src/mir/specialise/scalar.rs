@@ -1,0 +1,129 @@
+//! The built-in operators, and the checks that the language promises.
+
+use itertools::Itertools;
+
+use super::Specialiser;
+use super::builder::Fact;
+use super::error::Result;
+use super::value::{Sum, Value};
+use crate::mir::{Check, Operand, Operation};
+use crate::primitive::{Op, PrimType, Scalar};
+use crate::value::Fault;
+
+impl Specialiser<'_> {
+    /// `op` at the type `at`, or else at that of its operands, which `==` and `!=` take apart.
+    pub(super) fn operator(
+        &mut self,
+        op: Op,
+        at: Option<PrimType>,
+        args: &[Value],
+    ) -> Result<Value> {
+        let first = match &args[0] {
+            Value::Leaf(first) if !first.is_array() => first,
+            compound => {
+                let equal = self.equal(compound, &args[1])?;
+                let unequal = || self.builder.op(Op::Not, PrimType::Bool, &[equal]);
+                return Ok(Value::bool((op == Op::Ne).then(unequal).unwrap_or(equal)));
+            }
+        };
+        let ty = at.unwrap_or(first.elem);
+        let operands = args.iter().map(Value::operand).collect_vec();
+        let zero = Operand::Const(Scalar::zero(ty));
+        match op {
+            Op::Div | Op::Mod | Op::Quot | Op::Rem if ty.is_int() => {
+                let is_defined = self.builder.op(Op::Ne, ty, &[operands[1], zero]);
+                self.check(is_defined, Fault::DivisionByZero, &[]);
+            }
+            Op::Pow if ty.is_signed() => {
+                let is_defined = self.builder.op(Op::Le, ty, &[zero, operands[1]]);
+                let exponent = self.builder.widen(args[1].leaf());
+                self.check(is_defined, Fault::NegativeExponent, &[exponent]);
+            }
+            _ => {}
+        }
+        Ok(Value::scalar(self.builder.op(op, ty, &operands), op.result(ty)))
+    }
+
+    fn equal(&mut self, left: &Value, right: &Value) -> Result<Operand> {
+        match (left, right) {
+            (Value::Record(left), Value::Record(right)) => {
+                let fields = left.iter().zip(right.iter());
+                self.all_equal(fields.map(|((_, left), (_, right))| (left, right)))
+            }
+            _ if !left.dims().is_empty() => {
+                let (width, other) = (left.dims()[0], right.dims()[0]);
+                // The sizes can differ in the payload of a constructor that is not chosen.
+                let same_size = self.builder.index_op(Op::Eq, width, other);
+                let equal = self.branch(same_size, |this, holds| {
+                    if !holds {
+                        return Ok(Scalar::bool(false).into());
+                    }
+                    this.fold(width, Op::And, Scalar::bool(true), |this, index| {
+                        let (left, right) = (this.row(left, index), this.row(right, index));
+                        this.equal(&left, &right).map(Value::bool)
+                    })
+                })?;
+                Ok(equal.operand())
+            }
+            (Value::Sum(left), Value::Sum(right)) => self.equal_sums(left, right),
+            _ => Ok(self.builder.op(Op::Eq, left.leaf().elem, &[left.operand(), right.operand()])),
+        }
+    }
+
+    fn all_equal<'v>(
+        &mut self,
+        pairs: impl Iterator<Item = (&'v Value, &'v Value)>,
+    ) -> Result<Operand> {
+        let conditions: Vec<_> =
+            pairs.map(|(left, right)| self.equal(left, right)).try_collect()?;
+        Ok(self.builder.all(&conditions))
+    }
+
+    fn equal_sums(&mut self, left: &Sum, right: &Sum) -> Result<Operand> {
+        let tags = [left.tag.operand, right.tag.operand];
+        let mut conditions = vec![self.builder.op(Op::Eq, left.tag.elem, &tags)];
+        for (position, ((_, ours), (_, theirs))) in
+            left.variants.iter().zip(&right.variants).enumerate()
+        {
+            if ours.is_empty() {
+                continue;
+            }
+            let is_chosen = self.is_chosen(left, position);
+            let both_chosen = self.builder.all(&[conditions[0], is_chosen]);
+            let equal = self.branch(both_chosen, |this, holds| {
+                let compared = if holds { ours.len() } else { 0 };
+                this.all_equal(ours.iter().zip(theirs).take(compared)).map(Value::bool)
+            })?;
+            conditions.push(equal.operand());
+        }
+        Ok(self.builder.all(&conditions))
+    }
+
+    /// Fails with `fault` unless `condition` holds.
+    pub(super) fn check(&mut self, condition: Operand, fault: Fault, facts: &[Operand]) {
+        let is_known =
+            condition == Operand::bool(true) || self.builder.knows(&Fact::Holds(condition));
+        if is_known || self.context.is_unsafe {
+            return;
+        }
+        let check = Check { condition, fault, facts: facts.to_vec(), site: self.site() };
+        self.builder.perform(Vec::new(), Operation::Check(Box::new(check)));
+        self.builder.learn(Fact::Holds(condition));
+        self.builder.has_checks = true;
+    }
+
+    /// Fails if `size` is negative.
+    pub(super) fn check_size(&mut self, size: Operand) {
+        let is_size = self.builder.index_op(Op::Le, Operand::i64(0), size);
+        self.check(is_size, Fault::NegativeSize, &[size]);
+        self.builder.learn(Fact::NotNegative(size));
+    }
+
+    pub(super) fn check_shape(&mut self, actual: &[Operand], expected: &[Operand]) {
+        let pairs = actual.iter().zip_eq(expected);
+        let equal =
+            pairs.map(|(&left, &right)| self.builder.index_op(Op::Eq, left, right)).collect_vec();
+        let condition = self.builder.all(&equal);
+        self.check(condition, Fault::Shape, &[actual, expected].concat());
+    }
+}

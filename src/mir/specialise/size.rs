@@ -1,0 +1,135 @@
+//! Computes the size expressions of types, each at most once where its value is in scope.
+//!
+//! A size has no value, and these functions give `None`, if it mentions a variable that is not
+//! bound yet or that differs from one value of the type to the next.
+
+use itertools::Itertools;
+
+use super::Specialiser;
+use super::env::{Bound, EnvId};
+use super::error::{Reason, Result};
+use super::select::Subscript;
+use super::shape::Dim;
+use super::value::Value;
+use crate::hir::{Size, SizeId, SizeOp, Target, VarId};
+use crate::mir::Operand;
+use crate::primitive::Op;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Effort {
+    /// Only constants and arithmetic that cannot fail.
+    Arithmetic,
+    Anything,
+}
+
+impl Specialiser<'_> {
+    pub(super) fn size_of(&mut self, dim: Dim) -> Result<Option<Operand>> {
+        self.dim_with(dim, Effort::Anything)
+    }
+
+    /// The size, unless computing it would take more than arithmetic.
+    pub(super) fn size_at_hand(&mut self, dim: Dim) -> Result<Option<Operand>> {
+        self.dim_with(dim, Effort::Arithmetic)
+    }
+
+    /// A size that the program cannot do without.
+    pub(super) fn needed_size(&mut self, dim: Dim) -> Result<Operand> {
+        self.size_of(dim)?.ok_or(self.refuse(Reason::UnknownSize))
+    }
+
+    /// Notes that `size` has `value` from here to the end of the scope.
+    pub(super) fn remember(&mut self, size: SizeId, value: Value, env: EnvId) {
+        if !self.envs[env].is_existential {
+            self.envs[env].sizes.insert(size, (value, self.builder.point()));
+        }
+    }
+
+    pub(super) fn variable(&mut self, var: VarId, env: EnvId) -> Result<Value> {
+        self.variable_with(var, env, Effort::Anything)?.ok_or(self.refuse(Reason::UnknownSize))
+    }
+
+    fn variable_with(&mut self, var: VarId, env: EnvId, effort: Effort) -> Result<Option<Value>> {
+        Ok(match self.lookup(var, env).cloned() {
+            None => None,
+            Some(Bound::Value(value)) => Some(value),
+            Some(Bound::Witnessed(size, _)) => Some(Value::size(size)),
+            Some(Bound::Size(dim)) => self.dim_with(dim, effort)?.map(Value::size),
+            Some(Bound::Mutable(locals)) => Some(self.read_mutable(&locals)),
+        })
+    }
+
+    fn dim_with(&mut self, dim: Dim, effort: Effort) -> Result<Option<Operand>> {
+        Ok(match dim {
+            Dim::Known(size) => Some(size),
+            Dim::Written(size, env) => self.size(size, env, effort)?.map(|size| size.operand()),
+            Dim::Any => None,
+        })
+    }
+
+    fn size(&mut self, size: SizeId, env: EnvId, effort: Effort) -> Result<Option<Value>> {
+        self.spend(1)?;
+        let hir = self.hir;
+        if let Size::Var(var) = hir[size]
+            && let Some(value) = self.variable_with(var, env, effort)?
+        {
+            return Ok(Some(value));
+        }
+        let mut remembered = self.envs.chain(env).filter_map(|env| env.sizes.get(&size));
+        if let Some((value, _)) = remembered.find(|(_, point)| self.builder.is_open(*point)) {
+            return Ok(Some(value.clone()));
+        }
+        drop(remembered);
+        let value = match &hir[size] {
+            Size::Literal(literal) => return Ok(Some((*literal).into())),
+            Size::Var(_) | Size::Any => None,
+            Size::Instance(instance) => {
+                let is_plain = instance.args.types.is_empty() && instance.args.sizes.is_empty();
+                let is_possible = match instance.target {
+                    Target::Local(function) => self.lookup(function, env).is_some(),
+                    Target::Value(_) => is_plain || effort == Effort::Anything,
+                };
+                is_possible.then(|| self.instance(instance, env)).transpose()?
+            }
+            Size::Node(op, parts) => self.size_node(op, parts, env, effort)?,
+            Size::Infer(_) | Size::Written(_) => unreachable!("the size has been checked"),
+        };
+        Ok(value.inspect(|value| self.remember(size, value.clone(), env)))
+    }
+
+    fn size_node(
+        &mut self,
+        op: &SizeOp,
+        parts: &[SizeId],
+        env: EnvId,
+        effort: Effort,
+    ) -> Result<Option<Value>> {
+        let is_arithmetic = matches!(
+            op,
+            SizeOp::Project(_) | SizeOp::Prim(Op::Add | Op::Sub | Op::Mul | Op::Neg, _)
+        );
+        if effort == Effort::Arithmetic && !is_arithmetic {
+            return Ok(None);
+        }
+        let strict = if *op == SizeOp::If { &parts[..1] } else { parts };
+        let values = strict.iter().map(|&part| self.size(part, env, effort).transpose());
+        let Some(values) = values.collect::<Option<Result<Vec<_>>>>().transpose()? else {
+            return Ok(None);
+        };
+        Ok(Some(match op {
+            SizeOp::Prim(op, _) => self.operator(*op, None, &values)?,
+            SizeOp::Apply => self.apply(&values[0], &values[1..])?,
+            SizeOp::Record(names) => Value::record(names.iter().cloned().zip(values).collect()),
+            SizeOp::Project(field) => values[0].field(field).clone(),
+            SizeOp::Array => self.stack(&values),
+            SizeOp::Index => {
+                let at = |index: &Value| Subscript::At(self.builder.widen(index.leaf()));
+                let subscripts = values[1..].iter().map(at).collect_vec();
+                self.index(&values[0], &subscripts)
+            }
+            SizeOp::If => self.branch(values[0].operand(), |this, holds| {
+                let arm = this.size(parts[if holds { 1 } else { 2 }], env, effort)?;
+                arm.ok_or(this.refuse(Reason::UnknownSize))
+            })?,
+        }))
+    }
+}
