@@ -1,13 +1,16 @@
 //! Turns LIR into machine code, and loads and calls it.
 //!
-//! Each function is compiled on its own. Cranelift takes all scalar functions and 128-bit
-//! vectors, and the wide back end takes the functions that have wider ones.
+//! Each function is compiled on its own. Cranelift takes the `base` target, and the wide back
+//! end takes `avx2`, scalar functions included.
 
 mod cranelift;
 mod disassemble;
 mod executable;
 mod host;
 mod machine_code;
+#[cfg(test)]
+mod tests;
+mod wide;
 
 use std::cmp::Reverse;
 
@@ -33,9 +36,11 @@ pub(crate) struct Code {
 /// Compiles a module that is legal for the target.
 pub(crate) fn compile(module: &Module, target: Target) -> Result<Code, UnsupportedTarget> {
     host::require(target)?;
-    let cranelift = Cranelift::for_host();
-    let compile_function = |scratch: &mut _, &(id, function): &(FuncId, &Function)| {
-        (id, cranelift.compile(scratch, module, function))
+    let cranelift = (target == Target::Base).then(Cranelift::for_host);
+    let compile_function = |scratch: &mut _, &(id, function): &(FuncId, &Function)| match &cranelift
+    {
+        Some(cranelift) => (id, cranelift.compile(scratch, module, function)),
+        None => (id, wide::compile(function)),
     };
     // The largest go first, so that no thread is left with one of them at the end.
     let mut functions: Vec<_> = module.functions.iter().collect();

@@ -18,6 +18,8 @@ mod build;
 mod legalize;
 mod lower;
 mod print;
+#[cfg(test)]
+pub(crate) mod sketch;
 mod target;
 pub(crate) mod vector;
 mod verify;

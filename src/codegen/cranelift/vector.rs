@@ -50,6 +50,11 @@ impl Translator<'_> {
                 self.cursor.ins().x86_pshufb(table, at)
             }
             (VectorOp::Lookup, &[table, at]) => self.cursor.ins().swizzle(table, at),
+            // Cranelift moves no narrower integer into a vector on x86.
+            (VectorOp::FromScalar, &[scalar]) if ty.bits() < 32 => {
+                let scalar = self.cursor.ins().uextend(types::I32, scalar);
+                self.cursor.ins().scalar_to_vector(types::I32X4, scalar)
+            }
             (VectorOp::FromScalar, &[scalar]) => {
                 let scalar = self.cast(scalar, register.lane_type());
                 self.cursor.ins().scalar_to_vector(register, scalar)

@@ -1,0 +1,266 @@
+//! Encodes the instructions of each block, up to its exit.
+
+use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, OpKind, Register};
+use regalloc2::{Allocation, Edit, Inst, Output, PReg, ProgPoint};
+
+use super::allocate::{SLOT_BYTES, kept_size};
+use super::frame::Frame;
+use super::machine::{Action, Arg, Base, Instr, Memory, Program, Size};
+
+/// A frame touches the stack at least this often, so that it cannot skip a guard page.
+const PROBE_BYTES: i32 = 4096;
+
+/// The code of one block, without its jumps.
+#[derive(Default)]
+pub(super) struct Encoded {
+    pub(super) bytes: Vec<u8>,
+    pub(super) references: Vec<Reference>,
+}
+
+/// Four bytes that are to hold the distance from the end of an instruction to a literal.
+pub(super) struct Reference {
+    pub(super) at: usize,
+    pub(super) end: usize,
+    pub(super) literal: usize,
+}
+
+pub(super) fn encode(program: &Program, allocation: &Output, frame: &Frame) -> Vec<Encoded> {
+    let mut writer =
+        Writer { program, frame, encoder: Encoder::new(64), length: 0, references: Vec::new() };
+    let mut edits = allocation.edits.iter().peekable();
+    writer.prologue();
+    let blocks = program.blocks.iter().map(|block| {
+        for number in block.instrs.clone() {
+            let inst = Inst::new(number);
+            while let Some((_, Edit::Move { from, to })) =
+                edits.next_if(|(at, _)| *at <= ProgPoint::before(inst))
+            {
+                writer.copy(*from, *to);
+            }
+            writer.instr(&program.instrs[number], allocation.inst_allocs(inst));
+        }
+        writer.length = 0;
+        Encoded {
+            bytes: writer.encoder.take_buffer(),
+            references: std::mem::take(&mut writer.references),
+        }
+    });
+    blocks.collect()
+}
+
+struct Writer<'a> {
+    program: &'a Program,
+    frame: &'a Frame,
+    encoder: Encoder,
+    /// The size of the current block so far.
+    length: usize,
+    references: Vec<Reference>,
+}
+
+impl Writer<'_> {
+    fn instr(&mut self, instr: &Instr, allocations: &[Allocation]) {
+        match instr.action {
+            Action::Compute(code)
+            | Action::Compare(code)
+            | Action::Conditional(code)
+            | Action::Store(code) => {
+                self.plain(code, &instr.args, allocations);
+            }
+            Action::Gather(code) => self.gather(code, &instr.args, allocations),
+            Action::Call => {
+                self.leave_wide_mode();
+                self.plain(Code::Call_rm64, &instr.args, allocations);
+            }
+            Action::Return => self.epilogue(),
+            Action::Enter | Action::Jump | Action::Branch(_) => {}
+        }
+    }
+
+    fn plain(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
+        let mut allocations = allocations.iter().copied();
+        let mut next = || allocations.next().expect("every operand has an allocation");
+        let mut instruction = Instruction::default();
+        instruction.set_code(code);
+        let mut literal = None;
+        for (position, arg) in (0..).zip(args) {
+            match *arg {
+                Arg::Value(_, size) => set_place(&mut instruction, position, next(), size),
+                Arg::Tied { size, .. } => {
+                    set_place(&mut instruction, position, [next(), next()][0], size)
+                }
+                Arg::Again => instruction.set_op_register(position, instruction.op0_register()),
+                Arg::Immediate(kind, value) => {
+                    instruction.set_op_kind(position, kind);
+                    instruction.set_immediate_i64(position, value);
+                }
+                Arg::Memory(memory) => {
+                    set_memory(&mut instruction, position, self.memory(memory, &mut next));
+                    literal =
+                        if let Base::Literal(literal) = memory.base { Some(literal) } else { None };
+                }
+                // These come last.
+                Arg::Implicit(_) => break,
+            }
+        }
+        let start = self.length;
+        self.write(Ok(instruction));
+        if let Some(literal) = literal {
+            let at = start + self.encoder.get_constant_offsets().displacement_offset();
+            self.references.push(Reference { at, end: self.length, literal });
+        }
+    }
+
+    fn memory(&self, memory: Memory, mut next: impl FnMut() -> Allocation) -> MemoryOperand {
+        let (base, start) = match memory.base {
+            Base::Register(_) => (register(next(), Size::Qword), 0),
+            Base::Slot(slot) => (Register::RSP, self.frame.slots[slot]),
+            Base::Literal(_) => (Register::RIP, 0),
+        };
+        let mut operand = relative(base, start + memory.offset);
+        if let Some(index) = memory.index {
+            (operand.index, operand.scale) = (register(next(), index.size), index.scale.into());
+        }
+        operand
+    }
+
+    /// A gather reads its result, which is cleared so that it waits for nothing, and destroys
+    /// its mask.
+    fn gather(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
+        let (operands, mask) = allocations.split_at(allocations.len() - (args.len() - 3));
+        let [result, temporary] =
+            [operands[0], operands[operands.len() - 1]].map(|it| register(it, Size::Ymm));
+        self.write(Instruction::with3(Code::VEX_Vpxor_ymm_ymm_ymmm256, result, result, result));
+        self.write(match mask {
+            &[mask] => Instruction::with2(
+                Code::VEX_Vmovaps_ymm_ymmm256,
+                temporary,
+                register(mask, Size::Ymm),
+            ),
+            _ => Instruction::with3(Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, temporary, result, result),
+        });
+        self.plain(code, &args[..3], operands);
+    }
+
+    fn copy(&mut self, from: Allocation, to: Allocation) {
+        let class = from.as_reg().or(to.as_reg()).expect("a move involves a register").class();
+        let size = kept_size(self.program, class);
+        let mut instruction = Instruction::default();
+        instruction.set_code(match (size, to.is_reg()) {
+            (Size::Ymm, true) => Code::VEX_Vmovaps_ymm_ymmm256,
+            (Size::Ymm, false) => Code::VEX_Vmovaps_ymmm256_ymm,
+            (Size::Xmm, true) => Code::VEX_Vmovaps_xmm_xmmm128,
+            (Size::Xmm, false) => Code::VEX_Vmovaps_xmmm128_xmm,
+            (_, true) => Code::Mov_r64_rm64,
+            (_, false) => Code::Mov_rm64_r64,
+        });
+        set_place(&mut instruction, 0, to, size);
+        set_place(&mut instruction, 1, from, size);
+        self.write(Ok(instruction));
+    }
+
+    fn prologue(&mut self) {
+        let frame = self.frame;
+        for &saved in &frame.saved {
+            self.write(Instruction::with1(Code::Push_r64, named(saved, Size::Qword)));
+        }
+        if let Some(alignment) = frame.alignment {
+            self.write(Instruction::with2(Code::Mov_r64_rm64, Register::RAX, Register::RSP));
+            self.write(Instruction::with2(Code::And_rm64_imm8, Register::RSP, -alignment));
+        }
+        for _ in 0..frame.bytes / PROBE_BYTES {
+            self.move_stack_pointer(-PROBE_BYTES);
+            self.write(Instruction::with2(
+                Code::Mov_rm32_r32,
+                relative(Register::RSP, 0),
+                Register::EAX,
+            ));
+        }
+        self.move_stack_pointer(-(frame.bytes % PROBE_BYTES));
+        if frame.alignment.is_some() {
+            let link = relative(Register::RSP, frame.link());
+            self.write(Instruction::with2(Code::Mov_rm64_r64, link, Register::RAX));
+        }
+    }
+
+    fn epilogue(&mut self) {
+        let frame = self.frame;
+        self.leave_wide_mode();
+        if frame.alignment.is_some() {
+            let link = relative(Register::RSP, frame.link());
+            self.write(Instruction::with2(Code::Mov_r64_rm64, Register::RSP, link));
+        } else {
+            self.move_stack_pointer(frame.bytes);
+        }
+        for &saved in frame.saved.iter().rev() {
+            self.write(Instruction::with1(Code::Pop_r64, named(saved, Size::Qword)));
+        }
+        self.write(Ok(Instruction::with(Code::Retnq)));
+    }
+
+    fn move_stack_pointer(&mut self, bytes: i32) {
+        if bytes != 0 {
+            self.write(Instruction::with2(
+                Code::Lea_r64_m,
+                Register::RSP,
+                relative(Register::RSP, bytes),
+            ));
+        }
+    }
+
+    /// Code that knows only 128 bits runs slowly while the upper halves are in use.
+    fn leave_wide_mode(&mut self) {
+        if self.program.is_wide {
+            self.write(Ok(Instruction::with(Code::VEX_Vzeroupper)));
+        }
+    }
+
+    fn write(&mut self, instruction: Result<Instruction, IcedError>) {
+        let instruction = instruction.expect("the operands fit the instruction");
+        let length = self.encoder.encode(&instruction, 0);
+        self.length +=
+            length.unwrap_or_else(|error| panic!("`{instruction}` has no encoding: {error}"));
+    }
+}
+
+fn set_place(instruction: &mut Instruction, position: u32, place: Allocation, size: Size) {
+    match place.as_stack() {
+        Some(slot) => set_memory(
+            instruction,
+            position,
+            relative(Register::RSP, (slot.index() * SLOT_BYTES) as i32),
+        ),
+        None => instruction.set_op_register(position, register(place, size)),
+    }
+}
+
+fn set_memory(instruction: &mut Instruction, position: u32, memory: MemoryOperand) {
+    instruction.set_op_kind(position, OpKind::Memory);
+    instruction.set_memory_base(memory.base);
+    instruction.set_memory_index(memory.index);
+    instruction.set_memory_index_scale(memory.scale);
+    instruction.set_memory_displ_size(memory.displ_size);
+    instruction.set_memory_displacement64(memory.displacement as u64);
+}
+
+fn relative(base: Register, offset: i32) -> MemoryOperand {
+    // A size of one lets the encoder pick the shortest displacement that fits.
+    MemoryOperand::with_base_displ_size(base, offset.into(), (offset != 0).into())
+}
+
+fn register(allocation: Allocation, size: Size) -> Register {
+    named(allocation.as_reg().expect("the operand needs a register"), size)
+}
+
+fn named(register: PReg, size: Size) -> Register {
+    let number = register.hw_enc() as u32;
+    match size {
+        // `ah` to `bh` come between `bl` and `spl`.
+        Size::Byte if number >= 4 => Register::SPL + (number - 4),
+        Size::Byte => Register::AL + number,
+        Size::Word => Register::AX + number,
+        Size::Dword => Register::EAX + number,
+        Size::Qword => Register::RAX + number,
+        Size::Xmm => Register::XMM0 + number,
+        Size::Ymm => Register::YMM0 + number,
+    }
+}

@@ -1,0 +1,25 @@
+//! The back end for x86-64 with AVX2, FMA and BMI2.
+//!
+//! It takes whole functions of legal LIR, their scalar code included, through four steps:
+//! [`select`] picks instructions over virtual registers, [`allocate`] assigns real ones,
+//! [`encode`] turns each block into bytes, and [`assemble`] lays the blocks out.
+//! Functions follow the System V calling convention.
+
+mod allocate;
+mod assemble;
+mod encode;
+mod frame;
+mod machine;
+mod select;
+
+use super::machine_code::MachineCode;
+use crate::lir::Function;
+
+/// Compiles a function that is legal for `avx2`.
+pub(super) fn compile(function: &Function) -> MachineCode {
+    let program = select::select(function);
+    let allocation = allocate::allocate(&program);
+    let frame = frame::Frame::new(function, &program, &allocation);
+    let blocks = encode::encode(&program, &allocation, &frame);
+    assemble::assemble(&program, &blocks)
+}

@@ -1,0 +1,248 @@
+//! Chooses instructions for legal LIR.
+//!
+//! Each statement is translated where it stands, and looks through the definitions of its
+//! operands for loads, constants, comparisons and address arithmetic that it can absorb.
+//! A sweep then drops the instructions that this has made needless.
+//!
+//! An integer narrower than its register has anything in the bits above it, but a boolean is
+//! zero or one in all 64. An `f16` lives in a general register. A constant has no register of
+//! its own: it is made again wherever it is needed in one.
+
+mod condition;
+mod float;
+mod integer;
+mod memory;
+mod operand;
+mod shuffle;
+mod sweep;
+mod table;
+mod usage;
+mod vector;
+
+use iced_x86::Code;
+use la_arena::ArenaMap;
+use regalloc2::{Block, Operand, RegClass, VReg};
+use smallvec::SmallVec;
+
+use super::machine::{ARGUMENTS, Action, Arg, BasicBlock, Condition, GENERAL, Instr, Literal};
+use super::machine::{Program, RAX, Size, VECTOR};
+use crate::codegen::machine_code::Symbol;
+use crate::lir::{BlockId, Callee, Edge, Exit, Function, Inst, Stmt, Type, ValueId};
+use crate::primitive::{Op, PrimType};
+use usage::{Moment, Usage};
+
+pub(super) fn select(function: &Function) -> Program {
+    let mut selector = Selector {
+        function,
+        usage: Usage::of(function),
+        now: Moment::default(),
+        program: Program::default(),
+        registers: ArenaMap::with_capacity(function.values.len()),
+        recent: SmallVec::new(),
+        flags: None,
+        labels: ArenaMap::new(),
+    };
+    let mut count = 0;
+    for &id in &function.layout {
+        selector.labels.insert(id, Block::new(count));
+        count += 1 + selector.detours(id).count();
+    }
+    function.layout.iter().for_each(|&id| selector.block(id));
+    sweep::sweep(&mut selector.program);
+    selector.program
+}
+
+struct Selector<'a> {
+    function: &'a Function,
+    usage: Usage<'a>,
+    now: Moment,
+    program: Program,
+    /// The register of each value that is not a constant. Values may share one.
+    registers: ArenaMap<ValueId, VReg>,
+    /// The constants made lately, each with the number of instructions at its last use.
+    recent: SmallVec<[(ValueId, VReg, usize); 8]>,
+    /// The boolean that the flags still hold, and the condition that stands for it.
+    flags: Option<(ValueId, Condition)>,
+    labels: ArenaMap<BlockId, Block>,
+}
+
+impl<'a> Selector<'a> {
+    /// Whether an edge of a branch needs a block of its own, for the allocator's moves.
+    fn needs_detour(&self, edge: &Edge) -> bool {
+        !edge.args.is_empty() || self.usage.is_join(edge.to)
+    }
+
+    /// The edges from a block that get blocks of their own, which follow it.
+    fn detours(&self, id: BlockId) -> impl Iterator<Item = &'a Edge> {
+        let exit = &self.function.blocks[id].exit;
+        exit.edges()
+            .filter(move |edge| matches!(exit, Exit::Branch { .. }) && self.needs_detour(edge))
+    }
+
+    fn block(&mut self, id: BlockId) {
+        let block = &self.function.blocks[id];
+        self.now = self.usage.start(id);
+        self.open(block.is_cold);
+        let params: Vec<_> = block.params.iter().map(|&param| self.param(param)).collect();
+        if id == self.function.layout[0] {
+            let fixed = params.into_iter().zip(ARGUMENTS);
+            self.emit(
+                Action::Enter,
+                fixed.map(|(it, to)| Arg::Implicit(Operand::reg_fixed_def(it, to))),
+            );
+        } else {
+            self.current().params = params;
+        }
+        for stmt in &block.stmts {
+            self.stmt(stmt);
+            self.now.pass(&stmt.inst);
+        }
+        match &block.exit {
+            Exit::Jump(edge) => self.jump(edge),
+            Exit::Branch { condition, .. } => self.branch(id, *condition),
+            Exit::Return(status) => {
+                let status = self.register(*status);
+                self.close(Action::Return, &[Arg::Implicit(Operand::reg_fixed_use(status, RAX))]);
+            }
+            Exit::Open => panic!("a block has no exit"),
+        }
+    }
+
+    fn param(&mut self, param: ValueId) -> VReg {
+        let register = self.fresh(class_of(self.ty(param)));
+        self.registers.insert(param, register);
+        register
+    }
+
+    fn branch(&mut self, id: BlockId, condition: ValueId) {
+        let block = &self.function.blocks[id];
+        let condition = self.condition(condition);
+        let mut detour = self.labels[id];
+        let successors = block.exit.edges().map(|edge| {
+            if !self.needs_detour(edge) {
+                return self.labels[edge.to];
+            }
+            detour = detour.next();
+            detour
+        });
+        self.current().successors = successors.collect();
+        self.close(Action::Branch(condition), &[]);
+        for edge in self.detours(id).collect::<SmallVec<[_; 2]>>() {
+            self.open(block.is_cold || self.function.blocks[edge.to].is_cold);
+            self.jump(edge);
+        }
+    }
+
+    fn jump(&mut self, edge: &Edge) {
+        let args = edge.args.iter().map(|&arg| self.own_register(arg)).collect();
+        let to = self.labels[edge.to];
+        self.current().args = args;
+        self.current().successors.push(to);
+        self.close(Action::Jump, &[]);
+    }
+
+    fn open(&mut self, is_cold: bool) {
+        let start = self.program.instrs.len();
+        self.program.blocks.push(BasicBlock {
+            instrs: start..start,
+            is_cold,
+            ..Default::default()
+        });
+    }
+
+    fn close(&mut self, exit: Action, args: &[Arg]) {
+        self.emit(exit, args.iter().copied());
+        self.current().instrs.end = self.program.instrs.len();
+        self.recent.clear();
+    }
+
+    fn current(&mut self) -> &mut BasicBlock {
+        self.program.blocks.last_mut().expect("a block is open")
+    }
+
+    fn stmt(&mut self, Stmt { result, inst }: &Stmt) {
+        let Some(result) = *result else {
+            let Inst::Store { access, value } = inst else { panic!("only a store has no result") };
+            return self.store(access, *value);
+        };
+        if operand::is_constant(inst) {
+            return;
+        }
+        let ty = self.ty(result);
+        let register = match *inst {
+            Inst::Op { op, ty, ref args } => self.scalar(op, ty, args, result),
+            Inst::Vector { op, ty, ref args } => self.vector(op, ty, args),
+            Inst::Splat(scalar) => self.splat(scalar),
+            Inst::Extract { vector, lane } => self.extract(vector, lane, ty.elem),
+            Inst::Any(_) => self.boolean(result),
+            Inst::Load { ref access } => self.load(access, ty),
+            Inst::Call { callee, ref args } => self.call(callee, args),
+            _ => panic!("`{inst}` is not legal"),
+        };
+        self.registers.insert(result, register);
+    }
+
+    fn scalar(&mut self, op: Op, ty: PrimType, args: &[ValueId], result: ValueId) -> VReg {
+        match op {
+            _ if op.is_comparison() => self.boolean(result),
+            Op::Bitcast(to) => self.bitcast(args[0], to),
+            Op::Convert(to) if to.is_float() => self.to_float(args[0], to),
+            _ if class_of(Type::scalar(ty)) == VECTOR => self.float(op, ty, args),
+            _ => self.integer(op, ty, args),
+        }
+    }
+
+    fn call(&mut self, callee: Callee, args: &[ValueId]) -> VReg {
+        let mut operands = vec![self.literal(Literal::Address(Symbol::Callee(callee)))];
+        for (&arg, to) in args.iter().zip(ARGUMENTS) {
+            operands.push(Arg::Implicit(Operand::reg_fixed_use(self.own_register(arg), to)));
+        }
+        let result = self.fresh(GENERAL);
+        operands.push(Arg::Implicit(Operand::reg_fixed_def(result, RAX)));
+        self.emit(Action::Call, operands);
+        self.recent.clear();
+        result
+    }
+
+    fn ty(&self, value: ValueId) -> Type {
+        self.function.values[value]
+    }
+
+    fn fresh(&mut self, class: RegClass) -> VReg {
+        self.program.register_count += 1;
+        VReg::new(self.program.register_count - 1, class)
+    }
+
+    fn emit(&mut self, action: Action, args: impl IntoIterator<Item = Arg>) {
+        if !matches!(action, Action::Conditional(_) | Action::Store(_)) {
+            self.flags = None;
+        }
+        self.program.instrs.push(Instr { action, args: args.into_iter().collect() });
+    }
+
+    /// An instruction that writes its first operand, and reads the others.
+    fn compute(&mut self, code: Code, size: Size, sources: &[Arg]) -> VReg {
+        let result = self.fresh(size.class());
+        let output = Arg::Value(Operand::reg_def(result), size);
+        self.emit(Action::Compute(code), [output].into_iter().chain(sources.iter().copied()));
+        result
+    }
+
+    /// An instruction that reads its first operand too.
+    fn update(&mut self, action: Action, size: Size, input: VReg, sources: &[Arg]) -> VReg {
+        let output = self.fresh(size.class());
+        self.emit(
+            action,
+            [Arg::Tied { output, input, size }].into_iter().chain(sources.iter().copied()),
+        );
+        output
+    }
+}
+
+fn class_of(ty: Type) -> RegClass {
+    if ty.is_vector() || matches!(ty.elem, PrimType::F32 | PrimType::F64) {
+        VECTOR
+    } else {
+        GENERAL
+    }
+}
