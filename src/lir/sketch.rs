@@ -138,3 +138,10 @@ pub(crate) fn at(base: ValueId, offset: i32) -> Access {
         mask: None,
     }
 }
+
+/// The elements of an array from an index on.
+pub(crate) fn element(array: ValueId, index: ValueId, ty: PrimType) -> Access {
+    let mut access = at(array, 0);
+    access.address.index = Some((index, ty.bytes() as u8));
+    access
+}

@@ -10,8 +10,8 @@ use strum::VariantArray;
 
 use super::{Executable, compile};
 use crate::lir::abi::Export;
-use crate::lir::sketch::{Sketch, at};
-use crate::lir::{self, Access, Module, Target, ValueId};
+use crate::lir::sketch::Sketch;
+use crate::lir::{self, Module, Target, ValueId};
 use crate::mir;
 use crate::primitive::{PrimType, Scalar};
 use crate::runtime::Settings;
@@ -54,13 +54,6 @@ impl Kernel {
 
 fn argument(sketch: &mut Sketch, position: usize) -> ValueId {
     sketch.load_word(sketch.input, 8 * position as i32)
-}
-
-/// The elements of an array from an index on.
-fn element(array: ValueId, index: ValueId, ty: PrimType) -> Access {
-    let mut access = at(array, 0);
-    access.address.index = Some((index, ty.bytes() as u8));
-    access
 }
 
 /// Scalars as memory holds them.

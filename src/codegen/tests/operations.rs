@@ -2,8 +2,8 @@
 
 use itertools::Itertools;
 
-use super::{Buffer, Kernel, argument, element, targets};
-use crate::lir::sketch::Sketch;
+use super::{Buffer, Kernel, argument, targets};
+use crate::lir::sketch::{Sketch, element};
 use crate::lir::{Inst, Target, Type};
 use crate::primitive::tests::{edge_arguments, operations, same};
 use crate::primitive::{Op, PrimType, Scalar, evaluate};

@@ -11,6 +11,8 @@ mod encode;
 mod frame;
 mod machine;
 mod select;
+#[cfg(test)]
+mod tests;
 
 use super::machine_code::MachineCode;
 use crate::lir::Function;

@@ -3,6 +3,7 @@
 use la_arena::ArenaMap;
 
 use crate::lir::{BlockId, Function, Inst, ValueId};
+use crate::primitive::Op;
 
 /// A point in the function as it is laid out.
 #[derive(Clone, Copy, Default)]
@@ -53,7 +54,11 @@ impl<'a> Usage<'a> {
             usage.starts.insert(id, now);
             block.params.iter().for_each(|&param| usage.define(param, None, now));
             for stmt in &block.stmts {
-                stmt.inst.for_each_operand(|operand| usage.count(operand, now));
+                // An extreme compares its operands and then picks one, so it uses each twice.
+                let is_extreme = matches!(stmt.inst, Inst::Op { op: Op::Min | Op::Max, .. });
+                for _ in 0..=u8::from(is_extreme) {
+                    stmt.inst.for_each_operand(|operand| usage.count(operand, now));
+                }
                 stmt.result
                     .into_iter()
                     .for_each(|result| usage.define(result, Some(&stmt.inst), now));

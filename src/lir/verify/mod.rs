@@ -2,6 +2,9 @@
 //!
 //! Each variant of [`Rule`] is one rule.
 
+#[cfg(test)]
+mod tests;
+
 use la_arena::ArenaMap;
 use petgraph::algo::dominators;
 use petgraph::graph::{DiGraph, NodeIndex};

@@ -1,0 +1,113 @@
+//! The shape of machine code. The tests of both back ends check what it computes.
+
+use expect_test::{Expect, expect};
+
+use crate::codegen::Code;
+use crate::lir::sketch::{Sketch, at, element};
+use crate::lir::{self, Inst, Target, Type};
+use crate::primitive::PrimType::{self, F32, F64, I32};
+use crate::primitive::{Op, Scalar};
+
+fn check(build: impl FnOnce(&mut Sketch), expected: Expect) {
+    let mut sketch = Sketch::new("test");
+    build(&mut sketch);
+    let mut module = sketch.into_module();
+    lir::legalize(&mut module, Target::Avx2);
+    let functions = module.functions.iter().map(|(id, it)| (id, super::compile(it))).collect();
+    expected.assert_eq(&Code { functions }.disassemble(&module));
+}
+
+#[test]
+fn a_vector_loop_absorbs_its_loads_and_is_aligned() {
+    let build = |f: &mut Sketch| {
+        let factor = f.load(at(f.context, 0), F32, 1);
+        let factor = f.emit(Type { elem: F32, lanes: 16 }, Inst::Splat(factor));
+        f.repeat([16, 1024], &[], |f, index, _| {
+            let [x, y] =
+                [f.input, f.output].map(|array| f.load(element(array, index, F32), F32, 16));
+            let product = f.op(Op::Mul, &[x, factor]);
+            let sum = f.op(Op::Add, &[product, y]);
+            f.store(element(f.output, index, F32), sum);
+            Vec::new()
+        });
+    };
+    check(
+        build,
+        expect![[r#"
+        test:
+          0000  vpbroadcastd ymm4, [rdi]
+          0005  xor eax, eax
+          0007  nop [rax+rax]
+          000f  nop [rax+rax]
+          0017  nop [rax+rax]
+          001f  nop
+          0020  vmulps ymm10, ymm4, [rsi+rax*4]
+          0025  vmulps ymm12, ymm4, [rsi+rax*4+0x20]
+          002b  vaddps ymm14, ymm10, [rdx+rax*4]
+          0030  vaddps ymm0, ymm12, [rdx+rax*4+0x20]
+          0036  vmovups [rdx+rax*4], ymm14
+          003b  vmovups [rdx+rax*4+0x20], ymm0
+          0041  add rax, 0x10
+          0045  cmp rax, 0x400
+          004c  jl 0x20
+          004e  xor eax, eax
+          0050  vzeroupper
+          0053  ret
+    "#]],
+    );
+}
+
+#[test]
+fn comparisons_fuse_with_selects_and_branches_and_cold_code_goes_last() {
+    let build = |f: &mut Sketch| {
+        let [a, b] = [0, 4].map(|offset| f.load(at(f.input, offset), I32, 1));
+        let (least, limit) = (f.op(Op::Min, &[a, b]), f.constant(Scalar::int(I32, 100), 1));
+        let is_large = f.op(Op::Lt, &[limit, least]);
+        f.return_if(is_large, |f| {
+            f.function.blocks[f.block].is_cold = true;
+            f.word(1)
+        });
+        f.store(at(f.output, 0), least);
+    };
+    check(
+        build,
+        expect![[r#"
+        test:
+          0000  mov r8d, [rsi]
+          0003  mov edi, [rsi+4]
+          0006  cmp r8d, edi
+          0009  cmovl edi, r8d
+          000d  cmp edi, 0x64
+          0010  jg 0x17
+          0012  mov [rdx], edi
+          0014  xor eax, eax
+          0016  ret
+          0017  mov eax, 1
+          001c  ret
+    "#]],
+    );
+}
+
+#[test]
+fn logic_on_the_bits_of_a_float_stays_in_its_register() {
+    let build = |f: &mut Sketch| {
+        let (x, sign) = (f.load(at(f.input, 0), F64, 1), f.word(i64::MIN));
+        let bits = f.op(Op::Bitcast(PrimType::I64), &[x]);
+        let flipped = f.op(Op::Xor, &[bits, sign]);
+        let negated = f.op(Op::Bitcast(F64), &[flipped]);
+        f.store(at(f.output, 0), negated);
+    };
+    check(
+        build,
+        expect![[r#"
+        test:
+          0000  vmovsd xmm4, [rsi]
+          0004  vxorps xmm6, xmm4, [0x20]
+          000c  vmovsd [rdx], xmm6
+          0010  xor eax, eax
+          0012  ret
+          0013  .byte [cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, 00, 00, 00]
+          0023  .byte [00, 00, 00, 00, 80, 00, 00, 00, 00, 00, 00, 00, 80]
+    "#]],
+    );
+}
