@@ -32,6 +32,7 @@ mod value;
 
 pub use ast::Root;
 pub use diagnostics::{Diagnostic, FileId, Help, Label, Severity, SourceFile, SourceMap, Span};
+pub use driver::{Culprit, Differential, Disagreement, Verdict};
 pub use driver::{Engine, Error, Lowering, Measurement, Options, Program, Report};
 pub use driver::{check, compile, syntax_tree, test_block};
 pub use lir::Target;

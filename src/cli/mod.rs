@@ -1,7 +1,9 @@
 //! The `othala` command, with one file for each subcommand.
 
 mod check;
+mod diff;
 mod explain;
+mod plan;
 mod run;
 
 use std::io::{self, BufWriter, Write};
@@ -21,6 +23,8 @@ pub fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Check(command) => command.run(),
         Command::Run(command) => command.run(),
+        Command::Diff(command) => command.run(),
+        Command::Plan(command) => command.run(),
         Command::Explain(command) => command.run(),
     };
     let status = outcome.unwrap_or_else(|error| {
@@ -36,6 +40,8 @@ pub fn main() -> ExitCode {
 enum Command {
     Check(check::Check),
     Run(run::Run),
+    Diff(diff::Diff),
+    Plan(plan::Plan),
     Explain(explain::Explain),
 }
 
@@ -46,6 +52,7 @@ enum Status {
     Rejected = 1,
     BadUsage = 2,
     RunError = 3,
+    Disagreement = 4,
 }
 
 impl From<&Error> for Status {

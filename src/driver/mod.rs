@@ -1,5 +1,6 @@
 //! Takes a program through the phases, dumping and verifying as it goes.
 
+mod diff;
 mod dump;
 mod error;
 pub(crate) mod explain;
@@ -13,6 +14,7 @@ use std::sync::Arc;
 
 use itertools::Itertools;
 
+pub use diff::{Culprit, Differential, Disagreement, Verdict};
 pub(crate) use dump::Dumper;
 pub use error::{Error, Report};
 pub use options::{Engine, Lowering, Options};
@@ -23,6 +25,8 @@ use crate::ast::{self, Root};
 use crate::codegen::{self, Executable};
 use crate::diagnostics::{Diagnostic, SourceMap};
 use crate::lir::{self, Target};
+#[cfg(feature = "ownership")]
+use crate::ownership::report::PlanReport;
 use crate::runtime::Settings;
 use crate::value::Interface;
 use crate::{hir, join_ir, mir};
@@ -42,7 +46,9 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
         })?;
         let code = match options.engine {
             Engine::Vm => Code::interpreted(join_ir),
-            Engine::Native => compiler.generate(&join_ir)?,
+            Engine::Native => {
+                compiler.generate(&join_ir, options.target.unwrap_or_else(Target::best))?
+            }
         };
         Ok(Program::new(code, interfaces, checked.warnings))
     })
@@ -59,6 +65,26 @@ pub fn syntax_tree(root: Root<'_>, options: &Options) -> Result<String, Error> {
         let (ast, sources) = compiler.load(root)?;
         Ok(ast::json::write(&sources[ast.root().source].text, &ast.root().ast))
     })
+}
+
+/// The ownership plan of each loop that the entry points reach.
+#[cfg(feature = "ownership")]
+pub(crate) fn plan(root: Root<'_>, options: &Options) -> Result<PlanReport, Error> {
+    with_compiler(options, |compiler| {
+        let checked = compiler.check(root)?;
+        Ok(PlanReport::of(&compiler.specialise(&checked)?.0, &checked.warnings.sources))
+    })
+}
+
+/// The MIR of an accepted program, for the tests of later phases.
+#[cfg(test)]
+pub(crate) fn mir_of(text: &str) -> mir::Program<mir::Function> {
+    let root = Root::Source { path: "test.fut".as_ref(), text };
+    let mir = with_compiler(&Options::default(), |compiler| {
+        let checked = compiler.check(root)?;
+        Ok(compiler.specialise(&checked)?.0)
+    });
+    mir.unwrap_or_else(|error| panic!("{error}"))
 }
 
 /// Runs `work` on a thread whose stack is large enough for the phases.
@@ -130,7 +156,7 @@ impl Compiler<'_> {
         verify("specialise", || mir::verify(&mir));
         #[cfg(feature = "ownership")]
         if self.dumper.wants("plan") {
-            self.dumper.dump("plan", crate::ownership::report::PlanReport::of(&mir, sources))?;
+            self.dumper.dump("plan", PlanReport::of(&mir, sources))?;
         }
         Ok((mir, interfaces))
     }
@@ -146,8 +172,11 @@ impl Compiler<'_> {
         Ok(program)
     }
 
-    pub(crate) fn generate(&mut self, program: &join_ir::Program) -> Result<Code, Error> {
-        let target = self.options.target.unwrap_or_else(Target::best);
+    pub(crate) fn generate(
+        &mut self,
+        program: &join_ir::Program,
+        target: Target,
+    ) -> Result<Code, Error> {
         let mut module = lir::lower(program, target, self.options.allows(passes::VECTORISE));
         self.dumper.dump("lir", &module)?;
         verify("lower", || lir::verify(&module));

@@ -44,7 +44,7 @@ pub(crate) fn run(
 }
 
 impl Pass {
-    fn is_selected(&self, options: &Options) -> bool {
+    pub(super) fn is_selected(&self, options: &Options) -> bool {
         let is_enabled = options.enabled_passes.iter().any(|name| name == self.name);
         match self.need {
             Need::Required => true,

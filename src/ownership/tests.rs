@@ -1,1 +1,95 @@
+//! What the analyzer finds, and that each broken invariant of a plan is refused.
 
+use expect_test::{Expect, expect};
+
+use super::OwnershipAnalyzer;
+use super::plan::{OwnershipPlan, ScopeKind};
+use super::plan_to_lowering::plans_to_inputs;
+use crate::driver::{self, Options, mir_of};
+
+const RELAY: &str = "def main (n: i32) = do {
+  var total = 0;
+  for i < n do
+    for j < i do
+      if j > 2 then total := total + n;
+  total
+}";
+
+fn check(text: &str, expected: Expect) {
+    let root = crate::Root::Source { path: "test.fut".as_ref(), text };
+    expected.assert_eq(&driver::plan(root, &Options::default()).unwrap().to_string());
+}
+
+#[test]
+fn a_write_is_relayed_through_loops_that_never_mention_it() {
+    check(RELAY, expect![[""]]);
+}
+
+#[test]
+fn a_loop_carries_its_parameters_and_pins_its_counter() {
+    check(
+        "def main (n: i32) (k: i32) =
+           (loop (x, fuel) = (1, 0) while fuel < n do (loop x for i < k do x + i, fuel + 1)).0",
+        expect![[""]],
+    );
+}
+
+#[test]
+fn a_later_round_of_an_enclosing_loop_counts_as_a_read() {
+    check(
+        "def main (n: i32) = do {
+           var kept = 0;
+           var rounds = 0;
+           for _ < n do {
+             var fresh = 0;
+             while kept < n && fresh < 2 do { kept := kept + 1; fresh := fresh + 1; rounds := rounds + 1; }
+           }
+           rounds
+         }",
+        expect![[""]],
+    );
+}
+
+#[test]
+fn return_travels_in_a_flag_and_a_slot() {
+    check(
+        "def main (n: i32) = do {
+           for i < n do
+             for j < n do {
+               if j < i then continue;
+               if i * j > n then return j;
+             }
+           0
+         }",
+        expect![[""]],
+    );
+}
+
+/// Damages the plan of the inner loop of [`RELAY`], and gives the message of the panic.
+fn refusal(damage: fn(&mut OwnershipPlan)) -> String {
+    let mir = mir_of(RELAY);
+    let function = &mir[mir.entries[0].function];
+    let mut plans = OwnershipAnalyzer::analyze(function);
+    let loops = plans.values_mut().filter(|plan| matches!(plan.kind, ScopeKind::Loop { .. }));
+    damage(loops.max_by_key(|plan| plan.relay_writes[0].path.len()).unwrap());
+    let convert = std::panic::AssertUnwindSafe(|| plans_to_inputs(function, &plans));
+    *std::panic::catch_unwind(convert).unwrap_err().downcast().unwrap()
+}
+
+#[test]
+fn a_malformed_plan_stops_the_compiler_and_names_the_local() {
+    let capture_a_relay = |plan: &mut OwnershipPlan| {
+        plan.captures.push(plan.relay_writes[0].local);
+        plan.captures.sort_unstable();
+    };
+    expect![""].assert_eq(&refusal(capture_a_relay));
+    expect![""].assert_eq(&refusal(|plan| plan.captures.push(plan.owned_vars[0].local)));
+    expect![""].assert_eq(&refusal(|plan| plan.condition_captures.push(plan.owned_vars[0].local)));
+    expect![""].assert_eq(&refusal(|plan| _ = plan.relay_writes[0].path.remove(0)));
+    expect![""].assert_eq(&refusal(|plan| plan.relay_writes[0].owner = plan.scope));
+    let stop_short = |plan: &mut OwnershipPlan| {
+        let relay = &mut plan.relay_writes[0];
+        relay.owner = relay.path.pop().unwrap();
+    };
+    expect![""].assert_eq(&refusal(stop_short));
+}

@@ -4,6 +4,8 @@
 //! carries and captures. It walks each function once, and drops unreachable statements.
 
 mod bindings;
+#[cfg(test)]
+mod tests;
 
 use itertools::Itertools;
 use la_arena::Arena;

@@ -27,7 +27,7 @@ pub(super) struct Mention {
     pub(super) outermost: Option<usize>,
 }
 
-/// A loop, an `if` or a lambda.
+/// A loop, an arm of an `if`, or a lambda.
 pub(super) struct Region {
     /// Its key in the lowering inputs.
     pub(super) scope: ScopeId,
@@ -35,6 +35,8 @@ pub(super) struct Region {
     /// Where each round of a loop starts.
     pub(super) head: Option<NodeIndex>,
     pub(super) after: NodeIndex,
+    /// False for an arm that always jumps, whose writes do not reach `after`.
+    pub(super) rejoins: bool,
     /// The locals from outside that a loop or a lambda reads.
     pub(super) reads: Vec<LocalId>,
 }
@@ -124,14 +126,20 @@ impl Walk<'_> {
 
     fn branch(&mut self, then: ScopeId, otherwise: ScopeId) -> bool {
         let fork = self.node;
-        self.enter(then);
-        let ends = [then, otherwise].map(|arm| {
+        let arms = [then, otherwise].map(|arm| {
+            self.node = fork;
+            let region = self.enter(then);
             self.advance([fork]);
-            self.scope(arm).then_some(self.node)
+            let end = self.scope(arm).then_some(self.node);
+            self.leave();
+            (region, end)
         });
-        self.advance(ends.into_iter().flatten());
-        self.leave();
-        ends != [None, None]
+        let join = self.advance(arms.iter().filter_map(|&(_, end)| end));
+        for (region, end) in arms {
+            let region = &mut self.graph.regions[region];
+            (region.after, region.rejoins) = (join, end.is_some());
+        }
+        arms.iter().any(|(_, end)| end.is_some())
     }
 
     fn looped(&mut self, looped: &Loop) {
@@ -189,8 +197,8 @@ impl Walk<'_> {
 
     fn enter(&mut self, scope: ScopeId) -> usize {
         let (region, before) = (self.graph.regions.len(), self.node);
-        let reads = Vec::new();
-        self.graph.regions.push(Region { scope, before, head: None, after: before, reads });
+        let (head, after, reads) = (None, before, Vec::new());
+        self.graph.regions.push(Region { scope, before, head, after, rejoins: true, reads });
         self.open.push(region);
         region
     }

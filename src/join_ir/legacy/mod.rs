@@ -38,13 +38,16 @@ pub(crate) fn lowering_inputs(function: &Function) -> LoweringInputs {
         for &(local, region) in relays {
             let region = &graph.regions[region];
             let is_live = |node: NodeIndex| liveness.live_in[node.index()] == Some(local);
-            let role = match (is_live(region.after), region.head.is_some_and(is_live)) {
-                (true, _) => CarrierRole::LoopState,
-                (false, true) => CarrierRole::ConditionOnly,
-                (false, false) => continue,
-            };
+            let role =
+                match (region.rejoins && is_live(region.after), region.head.is_some_and(is_live)) {
+                    (true, _) => CarrierRole::LoopState,
+                    (false, true) => CarrierRole::ConditionOnly,
+                    (false, false) => continue,
+                };
             let carrier = CarrierVar { local, role, init: CarrierInit::FromHost };
-            inputs[region.scope].carriers.push(carrier);
+            // Both arms of an `if` may write it.
+            let carriers = &mut inputs[region.scope].carriers;
+            carriers.extend((carriers.last() != Some(&carrier)).then_some(carrier));
         }
     }
     inputs
