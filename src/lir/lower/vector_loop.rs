@@ -41,7 +41,11 @@ impl<'p> Lowering<'_, 'p> {
             this.mode.interior = Some(Interior { index, width, level: this.b.depth(), start, end });
             let indices = this.consecutive(index);
             let next = this.framed(|this| {
-                this.iteration(kernel, indices, first.with_scalars(carried.clone()))
+                this.mode.packed =
+                    plan.packed.iter().map(|&array| this.pack_row(array, index)).collect();
+                this.framed(|this| {
+                    this.iteration(kernel, indices, first.with_scalars(carried.clone()))
+                })
             });
             (
                 this.shaped_like(next.scalars(), &carried),
