@@ -54,6 +54,11 @@ impl Arithmetic for Builder {
         if self.known_bool(when) == Some(false) {
             return otherwise;
         }
+        let is_vector = args.iter().any(|&arg| self.ty(arg).is_vector());
+        let when = self
+            .active
+            .filter(|_| is_vector)
+            .map_or(when, |active| self.binary(Op::And, when, active));
         let mut all: SmallVec<[_; 5]> = [when, otherwise].iter().chain(args).copied().collect();
         let lanes = self.spread_alike(&mut all);
         let inst = Inst::Library { op, ty, args: all[2..].into(), when: all[0], otherwise: all[1] };
@@ -62,12 +67,31 @@ impl Arithmetic for Builder {
 }
 
 impl Builder {
+    /// An operation whose result matters only in the `active` lanes, so that what the others
+    /// hold never sends it down a slow path.
+    pub(in crate::lir) fn apply_in(
+        &mut self,
+        active: Option<ValueId>,
+        op: Op,
+        ty: PrimType,
+        args: &[ValueId],
+    ) -> ValueId {
+        self.active = active;
+        let result = self.apply(op, ty, args);
+        self.active = None;
+        result
+    }
+
     fn simplify(&mut self, op: Op, ty: PrimType, args: &[ValueId]) -> Option<ValueId> {
         match (op, args) {
             (Op::Select, &[condition, then, otherwise]) => {
                 self.select_simply(condition, then, otherwise)
             }
             (Op::Convert(to) | Op::Bitcast(to), &[value]) if to == ty => Some(value),
+            (Op::Bitcast(to), &[value]) => match self.definition(value)? {
+                &Inst::Op { op: Op::Bitcast(_), ty, ref args } if ty == to => Some(args[0]),
+                _ => None,
+            },
             (Op::Not, &[value]) => self.negated(value),
             (_, &[left, right]) if !ty.is_float() && left == right => match op {
                 Op::And | Op::Or | Op::Min | Op::Max => Some(left),

@@ -35,6 +35,8 @@ pub(super) struct Builder {
     /// The block that returns a failing status, once something needs it.
     failure: Option<BlockId>,
     scratch: Option<SlotId>,
+    /// The lanes whose results matter, while an operation is being expanded.
+    active: Option<ValueId>,
 }
 
 /// A stretch of code whose earlier instructions dominate the later ones.
@@ -65,6 +67,7 @@ impl Builder {
             loops: Vec::new(),
             failure: None,
             scratch: None,
+            active: None,
         };
         let params = std::array::from_fn(|_| builder.param(entry, Type::I64));
         (builder, params)

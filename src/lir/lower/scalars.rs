@@ -34,7 +34,7 @@ impl Lowering<'_, '_> {
             return result;
         }
         let values: SmallVec<[_; 3]> = args.iter().map(|&arg| self.plain(arg)).collect();
-        let result = self.b.apply(op, ty, &values);
+        let result = self.b.apply_in(self.partial_mask(), op, ty, &values);
         if let (Op::InBounds, PrimType::I64, &[index @ Lanes::Affine(_), size]) = (op, ty, args)
             && let Some(size) = self.as_uniform(size)
         {

@@ -149,7 +149,7 @@ impl<'p> Lowering<'_, 'p> {
             let (lanes, one) = (this.b.int(lanes.into()), this.b.int(1));
             let fills = this.b.binary(Op::Ge, width, lanes);
             let unit = this.b.select(fills, lanes, one);
-            let units = this.b.binary(Op::Quot, width, unit);
+            let units = this.b.binary(Op::MachineQuot, width, unit);
             let each = this.divide_up(units, wanted);
             vec![this.divide_up(units, each).into(), this.b.binary(Op::Mul, each, unit).into()]
         });
@@ -167,7 +167,7 @@ impl<'p> Lowering<'_, 'p> {
     /// The quotient of two positive numbers, rounded up.
     fn divide_up(&mut self, dividend: ValueId, divisor: ValueId) -> ValueId {
         let less = self.b.add_int(dividend, -1);
-        let quotient = self.b.binary(Op::Quot, less, divisor);
+        let quotient = self.b.binary(Op::MachineQuot, less, divisor);
         self.b.add_int(quotient, 1)
     }
 
