@@ -133,8 +133,8 @@ impl Compiler<'_> {
     pub(crate) fn check(&mut self, root: Root<'_>) -> Result<Checked, Error> {
         let (ast, sources) = self.load(root)?;
         let stopped = |errors| Error::stopped(&sources, errors);
-        // JOIN types: `hir::check(&ast)`, then `self.dumper.dump("hir", &hir)?`.
-        let (hir, warnings) = Ok((hir::Program::default(), Vec::new())).map_err(stopped)?;
+        let (hir, warnings) = hir::check(&ast).map_err(stopped)?;
+        self.dumper.dump("hir", &hir)?;
         // JOIN alias: the alias checker, with `self.options.strict`.
         Ok(Checked { hir, warnings: Report::new(sources, warnings) })
     }

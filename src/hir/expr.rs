@@ -241,6 +241,16 @@ pub(crate) enum PatKind {
     Annotated(PatId, Annotation),
 }
 
+impl LoopForm {
+    /// The bound or the array, which runs once before the first round.
+    pub(crate) fn operand(self) -> Option<ExprId> {
+        match self {
+            Self::For { bound: operand, .. } | Self::ForIn { array: operand, .. } => Some(operand),
+            Self::While(_) => None,
+        }
+    }
+}
+
 impl Step {
     /// The expressions in the step, in the order in which they run.
     pub(crate) fn operands(&self) -> impl Iterator<Item = ExprId> {

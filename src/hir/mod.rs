@@ -1,6 +1,6 @@
 //! Resolved, typed code with sizes. Modules and polymorphism are still there.
 //!
-//! A [`Program`] is indexed by every ID in this module: `program[expr]`, `program[ty]`.
+//! [`check()`] makes it from the syntax tree. A [`Program`] is indexed by every ID in this module: `program[expr]`, `program[ty]`.
 //! Start at [`item`] for definitions and modules, [`expr`] for code, and [`types`] for types
 //! and sizes.
 //!
@@ -17,7 +17,7 @@
 //!
 //! Operands run from left to right, with the exceptions that [`ExprKind::Apply`] and
 //! [`ExprKind::Update`] state. A variable stays bound until the end of the innermost
-//! function body, branch, loop body or loop condition; a `let` and a `do` do not end it, and
+//! function body, branch, loop body, loop condition or `do` block. A `let` does not end it, and
 //! so the type of a `let` may mention its variables.
 //!
 //! A variable in a size is an ordinary one, a size parameter, or an *unknown size*. An unknown
@@ -28,10 +28,15 @@
 //! coercion, mention only variables that are bound once the operands of that expression have
 //! run. So do the sizes in the parameters of a function, given its earlier parameters.
 
+mod check;
 mod expr;
+mod fold;
+mod intern;
 mod intrinsic;
 mod item;
 mod link;
+mod print;
+mod show;
 mod types;
 
 use std::ops::Index;
@@ -40,7 +45,9 @@ use la_arena::Arena;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
+pub(crate) use self::check::check;
 pub(crate) use self::expr::*;
+pub(crate) use self::intern::Types;
 pub(crate) use self::intrinsic::Intrinsic;
 pub(crate) use self::item::*;
 pub(crate) use self::link::{Frame, Linker};
@@ -73,6 +80,45 @@ impl Program {
     /// The sizes that become known when `expr` has run.
     pub(crate) fn new_sizes(&self, expr: ExprId) -> &[NewSize] {
         self.new_sizes.get(&expr).map_or(&[], |sizes| sizes)
+    }
+
+    /// The variable of a pattern that is only a name, perhaps with annotations.
+    pub(crate) fn pattern_name(&self, pat: PatId) -> Option<VarId> {
+        match self[pat].kind {
+            PatKind::Var(var) => Some(var),
+            PatKind::Annotated(inner, _) => self.pattern_name(inner),
+            _ => None,
+        }
+    }
+
+    /// Calls `each` on `pat` and every pattern inside it, parents first.
+    pub(crate) fn walk_pattern(&self, pat: PatId, each: &mut impl FnMut(&Pat)) {
+        each(&self[pat]);
+        match &self[pat].kind {
+            PatKind::Record(fields) => {
+                fields.iter().for_each(|field| self.walk_pattern(field.1, each))
+            }
+            PatKind::Construct(_, payload) => {
+                payload.iter().for_each(|&part| self.walk_pattern(part, each))
+            }
+            &PatKind::Annotated(inner, _) => self.walk_pattern(inner, each),
+            PatKind::Wildcard | PatKind::Var(_) | PatKind::Literal(_) => {}
+        }
+    }
+
+    /// What a value of type `ty` may hide.
+    pub(crate) fn liftedness(&self, ty: TypeId) -> Liftedness {
+        match &self[ty] {
+            Type::Function { .. } => Liftedness::Lifted,
+            &Type::Exists(_, inner) => self.liftedness(inner).max(Liftedness::SizeLifted),
+            &Type::Marked(_, inner) => self.liftedness(inner),
+            &Type::Param(param) => self[param].liftedness,
+            &Type::Abstract(id, _) => self[id].liftedness,
+            other => {
+                let parts = other.components().into_iter().map(|part| self.liftedness(part));
+                parts.max().unwrap_or(Liftedness::Unlifted)
+            }
+        }
     }
 }
 

@@ -4,22 +4,19 @@
 //! `[n+1]` for `[1+n]`, and the names that function types and `?[n].` bind do not matter.
 
 use std::cmp::Ordering;
-use std::ops::Index;
 use std::sync::Arc;
 
-use indexmap::IndexSet;
 use la_arena::Idx;
-use rustc_hash::FxBuildHasher;
 
 use super::{AbstractId, Liftedness, Name, ValueId, VarId};
 use crate::diagnostics::Span;
 use crate::primitive::{Op, PrimType, Scalar};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct TypeId(u32);
+pub(crate) struct TypeId(pub(super) u32);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
-pub(crate) struct SizeId(u32);
+pub(crate) struct SizeId(pub(super) u32);
 
 pub(crate) type TypeParamId = Idx<TypeParam>;
 
@@ -162,27 +159,4 @@ pub(crate) fn field_position<T>(fields: &[(Name, T)], name: &str) -> Option<usiz
 /// Whether sorted fields are those of a tuple.
 pub(crate) fn is_tuple<T>(fields: &[(Name, T)]) -> bool {
     fields.len() != 1 && fields.iter().enumerate().all(|(i, (name, _))| name.parse() == Ok(i))
-}
-
-/// Every type and size of a program.
-#[derive(Debug, Default)]
-pub(crate) struct Types {
-    types: IndexSet<Type, FxBuildHasher>,
-    sizes: IndexSet<Size, FxBuildHasher>,
-}
-
-impl Index<TypeId> for Types {
-    type Output = Type;
-
-    fn index(&self, id: TypeId) -> &Type {
-        &self.types[id.0 as usize]
-    }
-}
-
-impl Index<SizeId> for Types {
-    type Output = Size;
-
-    fn index(&self, id: SizeId) -> &Size {
-        &self.sizes[id.0 as usize]
-    }
 }

@@ -1,0 +1,180 @@
+//! Reads expressions as sizes.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::{Meaning, Sizer};
+use crate::hir::check::error::Source;
+use crate::hir::intern::Has;
+use crate::hir::{
+    ExprId, ExprKind, Function, Instance, Link, NewSize, PatId, PatKind, Program, Size, SizeId,
+    SizeOp, Step, Subscript, Target, Type, TypeId, ValueId, ValueKind, VarId, field_order,
+};
+use crate::primitive::Member;
+
+/// The most nodes that a size may have. A larger one is an unknown size.
+pub(super) const MAX_SIZE_WEIGHT: u32 = 400;
+
+impl Sizer<'_, '_> {
+    /// What sizes call the value of `expr`, whose own sizes have been found.
+    pub(super) fn name_value(&mut self, expr: ExprId) -> SizeId {
+        let size = self.term(expr).unwrap_or_else(|| {
+            let var = self.invent(self.type_of(expr), Source::Argument, self.span_of(expr));
+            let size = self.types().var(var);
+            self.learns(expr, NewSize::Value(size));
+            size
+        });
+        if let Size::Node(..) = self.types()[size] {
+            self.learns(expr, NewSize::Value(size));
+        }
+        size
+    }
+
+    /// `expr` as a size, unless it binds names, may consume, reads a `var` or is too large.
+    pub(super) fn term(&mut self, expr: ExprId) -> Option<SizeId> {
+        let size = self.term_within(expr, &mut { MAX_SIZE_WEIGHT })?;
+        Some(self.resolve_size(size))
+    }
+
+    fn term_within(&mut self, expr: ExprId, fuel: &mut u32) -> Option<SizeId> {
+        *fuel = fuel.checked_sub(1)?;
+        let program = &self.checker.program;
+        let (op, parts): (_, Vec<ExprId>) = match &program[expr].kind {
+            &ExprKind::Literal(value) => return Some(self.types().size(Size::Literal(value))),
+            &ExprKind::Var(var) => {
+                return match self.vars.get(&var).map(|bound| bound.meaning) {
+                    Some(Meaning::Mutable) => None,
+                    Some(Meaning::Size(size)) => Some(size),
+                    _ => Some(self.types().var(var)),
+                };
+            }
+            ExprKind::Instance(instance) => {
+                let is_pure = match (self.functions.get(&instance.target), instance.target) {
+                    (Some(callable), _) => callable.is_pure,
+                    (None, Target::Value(value)) => !value_has_marks(program, value),
+                    (None, Target::Local(_)) => false,
+                };
+                let size = Size::Instance(instance.clone());
+                return is_pure.then(|| self.types().size(size));
+            }
+            ExprKind::Scalars(values) if !values.is_empty() => {
+                *fuel = fuel.checked_sub(values.len().try_into().ok()?)?;
+                let parts = values
+                    .clone()
+                    .iter()
+                    .map(|&value| self.types().size(Size::Literal(value)))
+                    .collect();
+                return Some(self.types().size(Size::Node(SizeOp::Array, parts)));
+            }
+            &ExprKind::Ascribe(inner, _)
+            | &ExprKind::Attributed(_, inner)
+            | &ExprKind::Assert { body: inner, .. } => {
+                return self.term_within(inner, fuel);
+            }
+            ExprKind::Record(fields) => {
+                let mut fields = fields.to_vec();
+                fields.sort_by(|a, b| field_order(&a.0, &b.0));
+                let (names, parts): (Vec<_>, _) = fields.into_iter().unzip();
+                (SizeOp::Record(names.into()), parts)
+            }
+            ExprKind::Array(elements) if !elements.is_empty() => (SizeOp::Array, elements.to_vec()),
+            ExprKind::Access(record, Step::Field(name)) => {
+                (SizeOp::Project(name.clone()), vec![*record])
+            }
+            ExprKind::Access(array, Step::Index(subscripts)) => {
+                let indices = subscripts.iter().map(|subscript| match *subscript {
+                    Subscript::At(index) => Some(index),
+                    Subscript::Slice { .. } => None,
+                });
+                (SizeOp::Index, [Some(*array)].into_iter().chain(indices).collect::<Option<_>>()?)
+            }
+            ExprKind::Op(op, operands) => {
+                let Type::Prim(ty) = program[program[operands[0]].ty] else { return None };
+                (SizeOp::Prim(*op, ty), operands.to_vec())
+            }
+            ExprKind::Apply { function, args, .. } => match member(program, *function) {
+                Some(Member::Op(op, ty)) if op.params(ty).len() == args.len() => {
+                    (SizeOp::Prim(op, ty), args.to_vec())
+                }
+                _ => (SizeOp::Apply, [*function].into_iter().chain(args.iter().copied()).collect()),
+            },
+            &ExprKind::If { condition, then, otherwise } => {
+                (SizeOp::If, vec![condition, then, otherwise])
+            }
+            _ => return None,
+        };
+        let parts = parts
+            .into_iter()
+            .map(|part| self.term_within(part, fuel))
+            .collect::<Option<Arc<_>>>()?;
+        Some(self.types().size(Size::Node(op, parts)))
+    }
+
+    /// Puts the definitions of the scalars that a `let` has bound since `since` into `ty`.
+    pub(super) fn unfold_definitions(&mut self, mut ty: TypeId, since: u32) -> TypeId {
+        ty = self.resolve(ty);
+        let mut before = self.clock;
+        // A definition mentions only older variables, so the youngest goes first.
+        while let Some((born, var, definition)) = self.youngest_definition(ty, since..before) {
+            before = born;
+            let Some(size) = self.term(definition) else { continue };
+            let unfolded = self.types().substitute(ty, &[(var, size)]);
+            if self.types().weight(unfolded) > self.types().weight(ty).max(MAX_SIZE_WEIGHT) {
+                break;
+            }
+            self.name_value(definition);
+            ty = unfolded;
+        }
+        ty
+    }
+
+    fn youngest_definition(&self, ty: TypeId, born: Range<u32>) -> Option<(u32, VarId, ExprId)> {
+        let types = &self.checker.program.types;
+        let mut youngest = None;
+        types.visit(ty, Has::VAR, &mut |node| {
+            if let Some(var) = types.as_var(node)
+                && let Some(bound) = self.vars.get(&var).filter(|bound| born.contains(&bound.born))
+                && let Meaning::Defined(definition) = bound.meaning
+            {
+                youngest = youngest.max(Some((bound.born, var, definition)));
+            }
+        });
+        youngest
+    }
+}
+
+fn member(program: &Program, expr: ExprId) -> Option<Member> {
+    let ExprKind::Instance(Instance { target: Target::Value(value), .. }) = program[expr].kind
+    else {
+        return None;
+    };
+    let ValueKind::Member(member) = program[value].kind else { return None };
+    Some(member)
+}
+
+/// Whether a parameter of `value` is marked, and so may be consumed.
+fn value_has_marks(program: &Program, value: ValueId) -> bool {
+    match (&program[value].kind, program[value].written) {
+        (_, Some(written)) => program
+            .types
+            .arrows(written)
+            .0
+            .iter()
+            .any(|&(_, param)| program.types.has(param, Has::MARK)),
+        (ValueKind::Definition(definition), _) => has_marks(program, &definition.function),
+        (&ValueKind::Linked(Link::Applied { inner, .. }), _) => value_has_marks(program, inner),
+        _ => false,
+    }
+}
+
+pub(super) fn has_marks(program: &Program, function: &Function) -> bool {
+    function.params.iter().any(|&param| is_marked(program, param))
+}
+
+pub(super) fn is_marked(program: &Program, pat: PatId) -> bool {
+    let mut is_marked = false;
+    program.walk_pattern(pat, &mut |pat| {
+        is_marked |= matches!(&pat.kind, PatKind::Annotated(_, annotation) if program.types.has(annotation.written, Has::MARK));
+    });
+    is_marked
+}
