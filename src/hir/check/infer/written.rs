@@ -200,12 +200,14 @@ impl Infer<'_, '_> {
         writing: &mut Writing,
     ) -> Written {
         let first = self.locals.len();
-        let vars: Vec<_> = sizes.iter().map(|name| self.declare_size(name, first)).collect();
+        let mut vars: Vec<_> = sizes.iter().map(|name| self.declare_size(name, first)).collect();
         let (body, liftedness) = self.part(body, writing);
         self.leave(first);
         self.check_sizes_are_shown(&vars, &[body], Hidden::Count);
-        let ty = self.types().exists(vars, body);
-        (self.loosen(ty, writing), liftedness.max(Liftedness::SizeLifted))
+        if writing.context != Context::Declaration {
+            writing.anonymous.append(&mut vars);
+        }
+        (self.types().exists(vars, body), liftedness.max(Liftedness::SizeLifted))
     }
 
     /// In an annotation, treats the existential sizes of `ty` like `[]`.
