@@ -137,7 +137,7 @@ impl Selector<'_> {
         self.compute(by_precision(ty, table::SCALAR_BLEND), Xmm, &args)
     }
 
-    pub(super) fn to_float(&mut self, a: ValueId, to: PrimType) -> VReg {
+    pub(super) fn convert_to_float(&mut self, a: ValueId, to: PrimType) -> VReg {
         let from = self.ty(a).elem;
         if from.is_float() {
             return self.in_place(by_precision(from, table::OTHER_PRECISION), a, None);

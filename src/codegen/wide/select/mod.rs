@@ -186,7 +186,7 @@ impl<'a> Selector<'a> {
         match op {
             _ if op.is_comparison() => self.boolean(result),
             Op::Bitcast(to) => self.bitcast(args[0], to),
-            Op::Convert(to) if to.is_float() => self.to_float(args[0], to),
+            Op::Convert(to) if to.is_float() => self.convert_to_float(args[0], to),
             _ if class_of(Type::scalar(ty)) == VECTOR => self.float(op, ty, args),
             _ => self.integer(op, ty, args),
         }
