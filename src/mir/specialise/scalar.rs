@@ -39,6 +39,11 @@ impl Specialiser<'_> {
                 let exponent = self.builder.widen(args[1].leaf());
                 self.check(is_defined, Fault::NegativeExponent, &[exponent]);
             }
+            // The unsigned modules extend with zeros, even a number that has a sign.
+            Op::Convert(to) if ty.is_signed() && to.is_unsigned() && to.bits() > ty.bits() => {
+                let bits = self.builder.op(Op::Convert(ty.unsigned()), ty, &operands);
+                return Ok(Value::scalar(self.builder.op(op, ty.unsigned(), &[bits]), to));
+            }
             _ => {}
         }
         Ok(Value::scalar(self.builder.op(op, ty, &operands), op.result(ty)))
