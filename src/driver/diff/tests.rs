@@ -12,7 +12,7 @@ use crate::join_ir::{Atom, Operation, Program, Stmt, StmtKind};
 use crate::primitive::Op;
 use crate::value::Value;
 
-const SUM: &str = "def main (n: i64) = loop sum = 0 for i < n do sum + (iota 5)[i]";
+const SUM: &str = "def main (n: i64) = loop sum = 0 for i < n do sum + ([0, 1, 2, 3, 4])[i]";
 
 /// Runs `wrong` between two harmless passes.
 fn check(text: &str, argument: i64, wrong: fn(&mut Program), expected: Expect) {
@@ -49,13 +49,18 @@ fn subtract_instead(program: &mut Program) {
 
 #[test]
 fn right_passes_agree_on_results_and_on_errors() {
-    check(SUM, 4, |_| {}, expect![""]);
-    check(SUM, 9, |_| {}, expect![""]);
+    check(SUM, 4, |_| {}, expect!["Agreed"]);
+    check(SUM, 9, |_| {}, expect!["Agreed"]);
 }
 
 #[test]
 fn a_pass_that_changes_a_result_is_named() {
-    check(SUM, 4, subtract_instead, expect![""]);
+    check(
+        SUM,
+        4,
+        subtract_instead,
+        expect!["the pass `wrong` (number 2): element 0 of result 0 is -6i64, not 6i64"],
+    );
 }
 
 #[test]
@@ -67,31 +72,53 @@ fn a_pass_that_adds_an_error_or_drops_a_needed_check_is_named() {
             }
         }
     };
-    check(SUM, 4, fail_every_check, expect![""]);
+    check(
+        SUM,
+        4,
+        fail_every_check,
+        expect![[
+            r#"the pass `wrong` (number 2): it gives the error "the index [0] is out of bounds for an array of shape [5]", not results"#
+        ]],
+    );
     let drop_checks = |program: &mut Program| {
         let is_check = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Operation(Operation::Check(_)));
         statements(program).for_each(|stmts| stmts.retain(|stmt| !is_check(stmt)));
     };
-    check(SUM, 9, drop_checks, expect![""]);
+    check(SUM, 9, drop_checks, expect!["Agreed"]);
 }
 
 #[test]
 fn a_pass_that_never_ends_a_loop_or_panics_is_named() {
-    check("def main (n: i64) = loop i = 0 while i < n do i + 1", 4, subtract_instead, expect![""]);
-    check(SUM, 4, |_| panic!("a broken invariant"), expect![""]);
+    check(
+        "def main (n: i64) = loop i = 0 while i < n do i + 1",
+        4,
+        subtract_instead,
+        expect!["the pass `wrong` (number 2): it gives no end, not results"],
+    );
+    check(
+        SUM,
+        4,
+        |_| panic!("a broken invariant"),
+        expect!["the pass `wrong` (number 2): it panics: a broken invariant"],
+    );
 }
 
 #[test]
 fn only_a_float_reduction_earns_a_tolerance() {
     let near = "1000 + f32.i64 n / 100";
-    check(&format!("def main (n: i64) = {near}"), 1, subtract_instead, expect![""]);
+    check(
+        &format!("def main (n: i64) = {near}"),
+        1,
+        subtract_instead,
+        expect!["the pass `wrong` (number 2): element 0 of result 0 is 999.99f32, not 1000.01f32"],
+    );
     let reduced = format!("def main (n: i64) = f32.maximum [{near}]");
-    check(&reduced, 1, subtract_instead, expect![""]);
+    check(&reduced, 1, subtract_instead, expect!["Agreed"]);
 }
 
 #[test]
 fn a_call_past_the_budget_is_passed_over() {
-    check("def main (n: i64) = i64.sum (iota n)", 1 << 20, |_| {}, expect![""]);
+    check("def main (n: i64) = i64.sum (iota n)", 1 << 20, |_| {}, expect!["TooLarge"]);
 }
 
 #[cfg(feature = "ownership")]
@@ -106,8 +133,11 @@ fn a_plan_must_cover_what_liveness_needs() {
         planned.values_mut().for_each(damage);
         super::stages::uncovered(function, &planned).unwrap_or("nothing".into())
     };
-    expect![""].assert_eq(&lack(|_| {}));
-    expect![""].assert_eq(&lack(|inputs| inputs.carriers.clear()));
-    expect![""].assert_eq(&lack(|inputs| inputs.captures.clear()));
-    expect![""].assert_eq(&lack(|inputs| inputs.carriers[0].role = CarrierRole::ConditionOnly));
+    expect!["nothing"].assert_eq(&lack(|_| {}));
+    expect!["in `main`, liveness carries `sum` and the plan does not"]
+        .assert_eq(&lack(|inputs| inputs.carriers.clear()));
+    expect!["in `main`, liveness captures `n` and the plan does not"]
+        .assert_eq(&lack(|inputs| inputs.captures.clear()));
+    expect!["in `main`, liveness exits with `sum` and the plan does not"]
+        .assert_eq(&lack(|inputs| inputs.carriers[0].role = CarrierRole::ConditionOnly));
 }

@@ -19,14 +19,37 @@ fn check(text: &str, expected: Expect) {
 
 #[test]
 fn branches_meet_at_a_join_parameter() {
-    check("def main (c: bool) (x: i32) = (if c then x else 0) + x", expect![[""]]);
+    check(
+        "def main (c: bool) (x: i32) = (if c then x else 0) + x",
+        expect![[r#"
+        noinline fn main@0(c: bool, x: i32) -> (i32)
+          %0: i32 = if c
+            yield x
+          else
+            yield 0i32
+          %1: i32 = add.i32 %0, x
+          yield %1
+    "#]],
+    );
 }
 
 #[test]
 fn a_while_loop_breaks_when_its_condition_fails() {
     check(
         "def main (n: i32) = (loop (x, fuel) = (1, n) while fuel > 0 do (x * n, fuel - 1)).0",
-        expect![[""]],
+        expect![[r#"
+            noinline fn main@0(n: i32) -> (i32)
+              x: i32 = loop (x%1: i32 = 1i32, inner fuel: i32 = n) captures n
+                %0: bool = gt.i32 fuel, 0i32
+                if %0
+                  yield
+                else
+                  break x%1, undef
+                x%2: i32 = mul.i32 x%1, n
+                fuel%1: i32 = sub.i32 fuel, 1i32
+                continue x%2, fuel%1
+              yield x
+        "#]],
     );
 }
 
@@ -39,7 +62,14 @@ fn a_variable_that_is_dead_at_every_join_is_not_carried() {
            for i < n do { square := i * i; sum := sum + square; }
            sum
          }",
-        expect![[""]],
+        expect![[r#"
+            noinline fn main@0(n: i32) -> (i32)
+              sum: i32 = loop (sum%1: i32 = 0i32) for i < n
+                square: i32 = mul.i32 i, i
+                sum%2: i32 = add.i32 sum%1, square
+                continue sum%2
+              yield sum
+        "#]],
     );
 }
 
@@ -51,7 +81,17 @@ fn an_if_whose_arms_both_jump_has_no_join() {
            for i < n do { if i > 3 then break; else { x := i; continue; } x := 9; }
            x
          }",
-        expect![[""]],
+        expect![[r#"
+            noinline fn main@0(n: i32) -> (i32)
+              x: i32 = loop (x%1: i32 = 0i32) for i < n
+                %0: bool = gt.i32 i, 3i32
+                if %0
+                  break x%1
+                else
+                  yield
+                continue i
+              yield x
+        "#]],
     );
 }
 
@@ -66,6 +106,25 @@ fn a_consumed_carrier_is_passed_as_undef() {
            }
            ys
          }",
-        expect![[""]],
+        expect![[r#"
+            noinline fn main@0(n: i64, *xs: []i64) -> ([]i64)
+              %0: i64 = size xs, 0
+              %1: bool = eq.i64 %0, 2
+              check %1 else Shape [%0, 2]
+              returned: bool, ys: []i64, result: []i64 = loop (returned%1: bool = false, ys%1: []i64 = xs, result%1: []i64 = undef) for i < n
+                %2: bool = gt.i64 i, 3
+                if %2
+                  result%2: []i64 = update ys%1[0] = i
+                  break true, undef, result%2
+                else
+                  yield
+                ys%2: []i64 = update ys%1[1] = i
+                continue returned%1, ys%2, undef
+              result%3: []i64 = if returned
+                yield result
+              else
+                yield ys
+              yield result%3
+        "#]],
     );
 }
