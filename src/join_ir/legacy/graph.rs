@@ -154,7 +154,7 @@ impl Walk<'_> {
         let region = self.enter(looped.body);
         self.capturing.push(region);
         // The builder itself hands a parameter to the body, so reading it captures nothing.
-        looped.params.iter().for_each(|param| self.locals[param.local].read_at = usize::MAX);
+        looped.params.iter().for_each(|param| self.locals[param.local].read_at = region + 1);
         let outer = (std::mem::take(&mut self.continues), std::mem::take(&mut self.breaks));
         let head = self.advance([self.node]);
         self.graph.regions[region].head = Some(head);
@@ -219,7 +219,7 @@ impl Walk<'_> {
         for &region in self.capturing.iter().rev().take_while(|&&region| region >= seen.read_at) {
             self.graph.regions[region].reads.push(local);
         }
-        (seen.read_at, seen.is_read) = (seen.read_at.max(self.graph.regions.len()), true);
+        (seen.read_at, seen.is_read) = (self.graph.regions.len(), true);
         self.mention(local, false);
     }
 
