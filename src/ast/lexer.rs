@@ -39,7 +39,7 @@ pub(super) enum Token {
     #[regex(r"[-+*/%=!><|&^][-+*/%=!><|&^.]*", priority = 1)]
     Operator,
     #[regex(r"(?&digits)(\.(?&digits))?(?&exponent)?(?&suffix)?")]
-    #[regex(r"0[xX](?&hex)(\.(?&hex)[pP][+-]?[0-9]+)?(?&suffix)?")]
+    #[regex(r"0[xX](?&hex)(\.(?&hex)[pP][+-]?[0-9][0-9_]*)?(?&suffix)?")]
     #[regex(r"0[bB][01][01_]*(?&suffix)?")]
     Number,
     /// A tuple field as in `x.0`, or a number such as `.5`.

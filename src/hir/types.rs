@@ -20,6 +20,9 @@ pub(crate) struct SizeId(pub(super) u32);
 
 pub(crate) type TypeParamId = Idx<TypeParam>;
 
+/// The most constructors that a sum may have, so that a tag fits in a byte.
+pub(crate) const MAX_CONSTRUCTORS: usize = 256;
+
 /// A constructor's name and payload.
 pub(crate) type Variant = (Name, Arc<[TypeId]>);
 
@@ -74,7 +77,7 @@ pub(crate) enum Size {
     Instance(Instance),
     Node(SizeOp, Arc<[SizeId]>),
     /// A size that is different at each call, and is read from the function's arguments.
-    /// Outside written types, found only in the [`Instance`] of a [`super::ValueKind::Forward`].
+    /// Found only in the arguments of an [`Instance`], and in written types.
     Any,
     /// Only inside the checker: a size that is being inferred.
     Infer(u32),

@@ -115,11 +115,11 @@ impl<'c, 'a> Copier<'c, 'a> {
     fn type_def(&mut self, def: &TypeDef) -> Rc<TypeDef> {
         let mut liftedness = def.liftedness;
         let scheme = self.scheme(&def.scheme);
-        // A type that was abstract is now as lifted as its definition.
+        // A type that was abstract need not be more lifted than its definition.
         if let Type::Abstract(id, _) = self.checker.program[def.scheme.ty]
             && self.copies.definitions.contains_key(&id)
         {
-            liftedness = self.checker.program.liftedness(scheme.ty);
+            liftedness = liftedness.min(self.checker.program.liftedness(scheme.ty));
         }
         Rc::new(TypeDef { scheme, liftedness, ..def.clone() })
     }

@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use super::Checker;
 use super::env::{Deferred, Env, Lazy, Term, TypeDef};
 use super::error::{EntryFault, Namespace, Problem};
-use super::infer::Start;
+use super::infer::{Start, Typed};
 use crate::ast::{self, DeclKind};
 use crate::diagnostics::Span;
 use crate::hir::intern::Has;
@@ -22,6 +22,15 @@ pub(super) enum Level {
 /// The names that one list of declarations or specifications has defined so far.
 #[derive(Default)]
 pub(super) struct Defined(FxHashMap<(Namespace, Name), Span>);
+
+/// A definition after both stages, with what they have to report.
+struct Reading {
+    typed: Typed,
+    /// Its type, if all is well.
+    scheme: Option<Scheme>,
+    errors: Vec<(Span, Problem)>,
+    warnings: Vec<(Span, Problem)>,
+}
 
 impl<'a> Checker<'a> {
     /// Reads `decls` and gives what they export. Their layers stay on the scope.
@@ -126,28 +135,59 @@ impl<'a> Checker<'a> {
     }
 
     /// Checks a `def`. If it is faulty, its type is what can be trusted of it, without sizes.
+    ///
+    /// Note "Recursion or shadowing". A function is in scope in its own body. But programs from
+    /// before Futhark had recursion define `map` in terms of an outer `map`. So if the name is also
+    /// bound outside, and calling itself would be a type error or could never end, it means that one.
     pub(super) fn definition(&mut self, decl: &ast::Decl, function: &'a ast::Function) -> ValueId {
         let ast::Name { text, span } = &function.name;
         self.check_not_reserved(&function.name);
         let unknown = ValueKind::Linked(Link::Spec);
         let value = self.new_value(text.clone(), *span, TypeId::ERROR.into(), unknown);
-        let typed = self.infer_definition(value, function);
-        self.program.values[value].scheme = typed.scheme.clone();
-        if typed.is_sound
-            && let Some(scheme) = self.size_definition(value, &typed)
-        {
+        let mut reading = self.read_definition(value, function, true);
+        let shadows = || self.place.scope.iter().any(|layer| layer.terms.contains_key(text));
+        if !reading.typed.recursive_uses.is_empty() && shadows() {
+            let is_endless = reading.typed.always_recurs(&self.program);
+            if is_endless || reading.scheme.is_none() {
+                let outer = self.read_definition(value, function, false);
+                if is_endless || outer.scheme.is_some() {
+                    reading = outer;
+                }
+            }
+        }
+        let Reading { typed, scheme, errors, warnings } = reading;
+        self.errors.extend(errors);
+        self.warnings.extend(warnings);
+        self.program.values[value].scheme = scheme.clone().unwrap_or(typed.scheme);
+        if scheme.is_some() {
             let (function, is_recursive) = (typed.function, !typed.recursive_uses.is_empty());
             let definition =
                 Definition { function, attrs: decl.attrs.clone().into(), is_recursive };
-            self.program.values[value].scheme = scheme;
             self.program.values[value].kind = ValueKind::Definition(Box::new(definition));
             self.program.order.push(Item::Value(value));
         }
         value
     }
 
+    fn read_definition(
+        &mut self,
+        value: ValueId,
+        function: &'a ast::Function,
+        may_recur: bool,
+    ) -> Reading {
+        let (errors, warnings) = (self.errors.len(), self.warnings.len());
+        let typed = self.infer_definition(function, may_recur.then_some(value));
+        let scheme = if typed.is_sound { self.size_definition(value, &typed) } else { None };
+        Reading {
+            typed,
+            scheme,
+            errors: self.errors.split_off(errors),
+            warnings: self.warnings.split_off(warnings),
+        }
+    }
+
     pub(super) fn check_not_reserved(&mut self, name: &ast::Name) {
-        if name.text == "&&" || name.text == "||" {
+        if matches!(name.text.as_str(), "&&" | "||" | "!") {
             self.report(name.span, Problem::ReservedOperator { name: name.text.clone() });
         }
     }

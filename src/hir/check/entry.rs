@@ -11,12 +11,7 @@ impl Checker<'_> {
         let value = &self.program[id];
         let ValueKind::Definition(definition) = &value.kind else { return };
         let name = value.name.clone();
-        let fault = if name.contains('\'') {
-            Some(EntryFault::Apostrophe)
-        } else {
-            self.entry_fault(&value.scheme)
-        };
-        if let Some(fault) = fault {
+        if let Some(fault) = self.entry_fault(&value.scheme) {
             return self.report(value.span, Problem::EntryPoint { name, fault });
         }
         let (params, result) = self.program.types.arrows(value.scheme.ty);

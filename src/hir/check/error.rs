@@ -130,6 +130,7 @@ pub(super) enum Problem {
         fault: EntryFault,
     },
     TypeTooLarge,
+    TooManyConstructors,
     UnusedName {
         name: Name,
     },
@@ -288,7 +289,6 @@ pub(super) enum MatchFault {
 #[derive(Debug)]
 pub(super) enum EntryFault {
     Nested,
-    Apostrophe,
     Polymorphic(String),
     HigherOrder(String),
     /// No argument has exactly this size.

@@ -6,7 +6,7 @@ use super::error::{
 };
 use crate::diagnostics::{Diagnostic, Span};
 use crate::hir::intern::MAX_TYPE_WEIGHT;
-use crate::hir::{Liftedness, Name};
+use crate::hir::{Liftedness, MAX_CONSTRUCTORS, Name};
 use crate::primitive::Scalar;
 
 const COERCE: &str = "if the sizes are equal at run time, say so with `:>`";
@@ -54,7 +54,11 @@ pub(super) fn word(span: Span, problem: Problem) -> Diagnostic {
         }
         Problem::ReservedOperator { name } => {
             error("type/reserved-operator", format!("`{name}` cannot be defined"), "defined here")
-                .note("it skips its right operand, which no function can do")
+                .note(if name == "!" {
+                    "it is always the prefix operator"
+                } else {
+                    "it skips its right operand, which no function can do"
+                })
         }
         Problem::Mismatch { role, expected, found, clash } => {
             mismatch(span, role, &expected, &found, clash)
@@ -146,7 +150,7 @@ pub(super) fn word(span: Span, problem: Problem) -> Diagnostic {
         .help("declare a size parameter such as `[n]` and use it here"),
         Problem::InvalidSize => {
             error("type/invalid-size", "this expression cannot be a size".into(), "in this type")
-                .note("a size cannot bind names, loop, slice or call a function that consumes")
+                .note("a size cannot bind names, loop or slice")
                 .help("bind it with `let` first")
         }
         Problem::SizeMentionsVar { name, declared } => error(
@@ -250,6 +254,10 @@ pub(super) fn word(span: Span, problem: Problem) -> Diagnostic {
             error("type/too-large", "a type here is too large".into(), "in this declaration").note(
                 format!("a type may have {MAX_TYPE_WEIGHT} parts when it is written out in full"),
             )
+        }
+        Problem::TooManyConstructors => {
+            error("type/too-large", "this sum has too many constructors".into(), "in this type")
+                .note(format!("a sum may have {MAX_CONSTRUCTORS}"))
         }
         Problem::UnusedName { name } => {
             Diagnostic::warning("type/unused-name", format!("`{name}` is never used"))
@@ -395,9 +403,6 @@ fn entry_point(span: Span, name: &str, fault: EntryFault) -> Diagnostic {
     let (message, label) = match fault {
         EntryFault::Nested => {
             ("is inside a module".into(), "only the top level of a file has entry points".into())
-        }
-        EntryFault::Apostrophe => {
-            ("has an apostrophe in its name".into(), "other languages could not call it".into())
         }
         EntryFault::Polymorphic(ty) => ("is polymorphic".into(), format!("its type is `{ty}`")),
         EntryFault::HigherOrder(ty) => {

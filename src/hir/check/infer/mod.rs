@@ -100,15 +100,16 @@ struct Infer<'c, 'a> {
 }
 
 impl<'a> Checker<'a> {
+    /// `itself` is the value that the name of the function means in its body, if not an outer one.
     pub(super) fn infer_definition(
         &mut self,
-        value: ValueId,
         function: &'a ast::Function,
+        itself: Option<ValueId>,
     ) -> Typed {
         let mut infer = Infer::new(self);
         let written = infer.type_parameters(&function.type_params);
         let (code, ty) =
-            infer.function(0, &function.params, function.result, function.body, Some(value));
+            infer.function(0, &function.params, function.result, function.body, itself);
         let (function, span) = (code, function.name.span);
         let mut scheme = infer.generalise(Scheme { ty, ..written }, span);
         let recursive_uses = infer.finish_recursion(&function, &scheme);

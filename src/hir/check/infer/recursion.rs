@@ -3,7 +3,7 @@
 //! A function is specialised to the functions that it is given, so a recursive call must give
 //! the same ones again, or there would be no end to the specialisations.
 
-use super::Infer;
+use super::{Infer, Typed};
 use crate::diagnostics::Span;
 use crate::hir::check::error::{Problem, RecursionFault};
 use crate::hir::{
@@ -26,6 +26,28 @@ impl Recursion {
 
     pub(super) fn is_used(&self) -> bool {
         !self.uses.is_empty()
+    }
+}
+
+impl Typed {
+    /// Whether the definition mentions itself outside every branch and `do` block.
+    pub(in crate::hir::check) fn always_recurs(&self, program: &Program) -> bool {
+        let mut branches = Vec::new();
+        for expr in self.start.exprs(program) {
+            match &program[expr].kind {
+                &ExprKind::If { then, otherwise, .. } => branches.extend([then, otherwise]),
+                ExprKind::Match(_, cases) => branches.extend(cases.iter().map(|case| case.1)),
+                ExprKind::Do(..) => branches.push(expr),
+                _ => {}
+            }
+        }
+        let is_inside = |inner: Span, outer: Span| {
+            inner.file == outer.file && outer.range().contains(&inner.range().start)
+        };
+        let is_guarded = |&mention: &ExprId| {
+            branches.iter().any(|&branch| is_inside(program[mention].span, program[branch].span))
+        };
+        !self.recursive_uses.iter().all(is_guarded)
     }
 }
 

@@ -15,8 +15,8 @@ use crate::hir::check::env::TypeDef;
 use crate::hir::check::error::{Clash, Problem, Restriction, Role};
 use crate::hir::fold::Hidden;
 use crate::hir::{
-    Annotation, Arguments, ExprId, ExprKind, Liftedness, Mark, Name, Size, SizeId, Type, TypeId,
-    TypeParam, Var, VarId,
+    Annotation, Arguments, ExprId, ExprKind, Liftedness, MAX_CONSTRUCTORS, Mark, Name, Size,
+    SizeId, Type, TypeId, TypeParam, Var, VarId,
 };
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -113,6 +113,9 @@ impl Infer<'_, '_> {
                 self.types().record(fields)
             }
             TypeKind::Sum(variants) => {
+                if variants.len() > MAX_CONSTRUCTORS {
+                    self.report(span, Problem::TooManyConstructors);
+                }
                 let mut variants: Vec<(Name, Arc<[TypeId]>)> =
                     (self.distinct(variants).into_iter())
                         .map(|(name, payload)| {

@@ -6,15 +6,15 @@
 use rustc_hash::FxHashSet;
 
 use super::Sizer;
-use super::unify::Sort;
+use super::variables::Sort;
 use crate::diagnostics::Span;
 use crate::hir::check::error::Problem;
 use crate::hir::fold::Fold;
 use crate::hir::intern::{Has, Node};
 use crate::hir::show::Show;
 use crate::hir::{
-    Binding, ExprId, ExprKind, Function, LoopForm, NewSize, Notation, PatId, PatKind, Scheme, Size,
-    Step, Stmt, StmtKind, TypeId, VarId,
+    Binding, ExprId, ExprKind, Function, Instance, LoopForm, NewSize, Notation, PatId, PatKind,
+    Scheme, Size, SizeId, Step, Stmt, StmtKind, TypeId, VarId,
 };
 
 struct Walk<'s, 'c, 'a> {
@@ -115,8 +115,13 @@ impl Walk<'_, '_, '_> {
 
     fn expr(&mut self, expr: ExprId) {
         let (ty, span) = (self.sizer.type_of(expr), self.sizer.span_of(expr));
-        let kind =
+        let mut kind =
             std::mem::replace(&mut self.sizer.checker.program.exprs[expr].kind, ExprKind::Hole);
+        if let ExprKind::Instance(Instance { args, .. }) = &mut kind
+            && !args.sizes.is_empty()
+        {
+            args.sizes = args.sizes.iter().map(|&size| self.argument(size)).collect();
+        }
         match &kind {
             ExprKind::Literal(_) | ExprKind::Scalars(_) | ExprKind::Var(_) => {}
             ExprKind::Hole => self.need(ty, span),
@@ -191,6 +196,12 @@ impl Walk<'_, '_, '_> {
                     .for_each(|var| self.bind(var)),
             }
         }
+    }
+
+    /// A size argument, or [`Size::Any`] if the function is to read it at each call.
+    fn argument(&mut self, size: SizeId) -> SizeId {
+        let size = self.sizer.resolve_size(size);
+        if self.sizer.is_varying(size) { SizeId::ANY } else { size }
     }
 
     fn repeat(

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::Sizer;
 use super::term::MAX_SIZE_WEIGHT;
-use super::unify::Sort;
+use super::variables::{Hiding, Sort};
 use crate::hir::check::error::{Role, Source};
 use crate::hir::fold::{Fold, Hidden};
 use crate::hir::{
@@ -79,6 +79,8 @@ impl Sizer<'_, '_> {
             ExprKind::Op(_, operands) => {
                 let (first, role) =
                     (self.expr(operands[0]), Role::RightOperand(self.span_of(operands[0])));
+                let first = self.resolve(first);
+                self.limit_hiding(first, Hiding::Never);
                 operands[1..].iter().for_each(|&operand| self.check(operand, first, role));
                 skeleton
             }
@@ -143,19 +145,29 @@ impl Sizer<'_, '_> {
     }
 
     fn instance(&mut self, expr: ExprId, instance: &mut Instance) -> TypeId {
-        let (scheme, skeletons) = match (self.functions.get(&instance.target), instance.target) {
-            (Some(local), Target::Local(_)) => (local.scheme.clone(), &instance.args.types[..]),
-            // A recursive call keeps the type arguments.
-            (Some(itself), Target::Value(_)) => {
-                (Scheme { types: [].into(), ..itself.scheme.clone() }, &[][..])
-            }
-            (None, Target::Value(value)) => {
-                (self.checker.program[value].scheme.clone(), &instance.args.types[..])
-            }
-            (None, Target::Local(_)) => unreachable!("a local function is bound before it is used"),
-        };
+        let written = instance.args.types.iter().copied();
+        let (scheme, skeletons): (_, SmallVec<[_; 4]>) =
+            match (self.functions.get(&instance.target), instance.target) {
+                (Some(local), Target::Local(_)) => {
+                    (local.scheme.clone(), written.chain(local.added.iter().copied()).collect())
+                }
+                // A recursive call keeps the type arguments.
+                (Some(itself), Target::Value(_)) => {
+                    (Scheme { types: [].into(), ..itself.scheme.clone() }, SmallVec::new())
+                }
+                (None, Target::Value(value)) => {
+                    (self.checker.program[value].scheme.clone(), written.collect())
+                }
+                (None, Target::Local(_)) => {
+                    unreachable!("a local function is bound before it is used")
+                }
+            };
         let ty = self.resolve(scheme.ty);
-        let (args, ty) = self.instantiate(&Scheme { ty, ..scheme }, skeletons, self.span_of(expr));
+        let (args, ty) = self.instantiate(&Scheme { ty, ..scheme }, &skeletons, self.span_of(expr));
+        for (position, &size) in args.sizes.iter().enumerate() {
+            let var = self.flexible(size).expect("a size argument starts as a variable");
+            self.size_vars[var as usize].instantiates = Some((instance.target, position));
+        }
         if !args.types.is_empty() {
             instance.args.types = args.types;
         }
@@ -166,7 +178,7 @@ impl Sizer<'_, '_> {
     /// The type of `expr`, given that a function or a name promises `ty` for it.
     pub(super) fn result(&mut self, expr: ExprId, ty: TypeId) -> TypeId {
         let ty = self.open_with(ty, |sizer, _| sizer.unknown_size(expr, Source::Result));
-        self.forbid_hiding(ty);
+        self.limit_hiding(ty, Hiding::AsTypeParameter);
         if self.types().weight(ty) <= MAX_SIZE_WEIGHT {
             return ty;
         }

@@ -7,7 +7,7 @@ use itertools::Itertools;
 
 use super::hide::Locals;
 use super::term::{has_marks, is_marked};
-use super::unify::Sort;
+use super::variables::{Hiding, Sort, TypeVar};
 use super::{Callable, Meaning, Sizer};
 use crate::diagnostics::Span;
 use crate::hir::check::error::{Problem, Role, Source};
@@ -15,19 +15,18 @@ use crate::hir::fold::Fold;
 use crate::hir::intern::{Has, Node};
 use crate::hir::{
     Annotation, Arguments, Binding, ExprId, ExprKind, Function, Liftedness, Name, PatId, PatKind,
-    Scheme, Size, SizeId, Target, Type, TypeId, Types, ValueId, Var, VarId,
+    Scheme, Size, SizeId, Target, Type, TypeId, TypeParam, Types, ValueId, Var, VarId,
 };
 
 impl Sizer<'_, '_> {
-    /// Finds the type of a function whose written parameters are those of `written`, and makes a
-    /// parameter of each size in it that nothing decides. `itself` is its value if it is recursive.
+    /// Finds the type of a function whose written parameters are those of `written`. `itself` is
+    /// its value if it is recursive.
     pub(super) fn named_function(
         &mut self,
         written: &Scheme,
         function: &Function,
         itself: Option<ValueId>,
-    ) -> Scheme {
-        let since = self.clock;
+    ) -> TypeId {
         written.sizes.iter().for_each(|&size| self.bind(size, TypeId::I64, Meaning::Itself));
         self.parameters(&function.params, None);
         let declared = function.result.as_ref().map(|annotation| self.annotation(annotation));
@@ -40,11 +39,22 @@ impl Sizer<'_, '_> {
         if let Some(value) = itself {
             let result = declared.unwrap_or_else(|| self.any_sizes(self.type_of(function.body)));
             let scheme = Scheme { ty: self.arrows(&function.params, result), ..written.clone() };
-            self.functions.insert(Target::Value(value), Callable { scheme, is_pure: false });
+            self.functions.insert(
+                Target::Value(value),
+                Callable {
+                    scheme,
+                    arity: function.params.len(),
+                    added: Vec::new(),
+                    is_pure: false,
+                },
+            );
         }
-        let ty = self.body(function, declared);
-        let ty = self.expander(since).ty(ty);
+        self.body(function, declared)
+    }
 
+    /// Makes a parameter of each size in `written` that was born since `since` and is undecided.
+    pub(super) fn generalise(&mut self, written: Scheme, since: u32) -> Scheme {
+        let ty = self.expander(since).ty(written.ty);
         let mut sizes = written.sizes.to_vec();
         for var in self.flexible_in(ty, since) {
             let param =
@@ -60,7 +70,40 @@ impl Sizer<'_, '_> {
                 self.report(span, Problem::UnusedSize { name });
             }
         }
-        Scheme { types: written.types.clone(), sizes: sizes.into(), ty }
+        Scheme { types: written.types, sizes: sizes.into(), ty }
+    }
+
+    /// Makes a lifted type parameter of the result of each function that a local function takes, if
+    /// it only passes that result on. Its callers may then give functions with any sizes there.
+    /// Returns the skeletons of those parameters.
+    fn generalise_results(&mut self, scheme: &mut Scheme, since: u32) -> Vec<TypeId> {
+        let (mut params, mut skeletons) = (Vec::new(), Vec::new());
+        let ty = self.resolve(scheme.ty);
+        for (_, param) in self.types().arrows(ty).0 {
+            let (arguments, result) = self.types().arrows(param);
+            let Type::Infer(var) = self.types()[result] else { continue };
+            let TypeVar { solution, skeleton, born, hiding, span, .. } =
+                self.type_vars[var as usize];
+            if !arguments.is_empty()
+                && solution.is_none()
+                && born >= since
+                && hiding != Hiding::Never
+            {
+                let program = &mut self.checker.program;
+                let liftedness = program.liftedness(skeleton).max(Liftedness::SizeLifted);
+                let param = program.type_params.alloc(TypeParam {
+                    name: format!("r{}", params.len() + 1).into(),
+                    liftedness,
+                    span,
+                });
+                self.type_vars[var as usize].solution =
+                    Some(program.types.intern(Type::Param(param)));
+                params.push(param);
+                skeletons.push(skeleton);
+            }
+        }
+        scheme.types = params.into();
+        skeletons
     }
 
     /// The size variables in a resolved node that were born at or after `since`.
@@ -293,11 +336,25 @@ impl Sizer<'_, '_> {
                 }
             }
             Binding::Function { name, scheme, function } => {
-                *scheme = self.named_function(scheme, function, None);
+                let since = self.clock;
+                scheme.ty = self.named_function(scheme, function, None);
+                let added = if scheme.types.is_empty() {
+                    self.generalise_results(scheme, since)
+                } else {
+                    Vec::new()
+                };
+                *scheme = self.generalise(scheme.clone(), since);
                 self.bind(*name, scheme.ty, Meaning::Itself);
                 let is_pure = !has_marks(&self.checker.program, function);
-                self.functions
-                    .insert(Target::Local(*name), Callable { scheme: scheme.clone(), is_pure });
+                self.functions.insert(
+                    Target::Local(*name),
+                    Callable {
+                        scheme: scheme.clone(),
+                        arity: function.params.len(),
+                        added,
+                        is_pure,
+                    },
+                );
             }
         }
     }
@@ -366,7 +423,7 @@ impl Reader<'_, '_, '_> {
             return size;
         }
         self.sizer.expr(expr);
-        let size = self.sizer.term(expr).unwrap_or_else(|| {
+        let size = self.sizer.written_term(expr).unwrap_or_else(|| {
             let span = self.sizer.span_of(expr);
             self.sizer.report(span, Problem::InvalidSize);
             self.sizer.fresh_size(Sort::Free, span)

@@ -6,7 +6,7 @@ use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::Sizer;
-use super::unify::Sort;
+use super::variables::Sort;
 use crate::diagnostics::Span;
 use crate::hir::check::error::{Problem, Role, Source};
 use crate::hir::fold::{Fold, Hidden};

@@ -7,7 +7,7 @@
 use itertools::Itertools;
 
 use super::hide::Locals;
-use super::unify::Sort;
+use super::variables::Sort;
 use super::{Meaning, Sizer};
 use crate::hir::check::error::{Role, Source};
 use crate::hir::fold::{Fold, Hidden};
@@ -128,7 +128,12 @@ impl Sizer<'_, '_> {
 
     /// Gives each size that never changes its initial value, and returns the others.
     fn changing(&mut self, mut constant: Vec<Open>) -> Vec<Open> {
-        let mut changing = Vec::new();
+        // A size that is computed from itself changes, even if it starts at a fixed point.
+        let is_computed = |open: &mut Open| {
+            let next = self.resolve_size(open.next);
+            self.occurs(open.size, next) && !self.are_equal(open.size, next)
+        };
+        let mut changing = constant.extract_if(.., is_computed).collect_vec();
         while !self.attempt(|sizer| {
             constant.iter().for_each(|open| sizer.assume(open.var, open.initial));
             let before = changing.len();

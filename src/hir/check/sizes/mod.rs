@@ -18,11 +18,12 @@ mod polynomial;
 mod statement;
 mod term;
 mod unify;
+mod variables;
 
 use rustc_hash::FxHashMap;
 
 use self::statement::Resizable;
-use self::unify::{SizeVar, Sort, TypeVar};
+use self::variables::{SizeVar, Sort, TypeVar};
 use super::Checker;
 use super::error::{Origin, Problem, Source};
 use super::infer::{Start, Typed};
@@ -75,6 +76,10 @@ enum Meaning {
 
 struct Callable {
     scheme: Scheme,
+    /// The number of its written parameters.
+    arity: usize,
+    /// The skeletons of the type parameters that this stage has added after the written ones.
+    added: Vec<TypeId>,
     /// Whether a size may call it.
     is_pure: bool,
 }
@@ -84,7 +89,9 @@ impl Checker<'_> {
     pub(super) fn size_definition(&mut self, value: ValueId, typed: &Typed) -> Option<Scheme> {
         let mut sizer = Sizer::new(self);
         let itself = (!typed.recursive_uses.is_empty()).then_some(value);
-        let scheme = sizer.named_function(&typed.scheme, &typed.function, itself);
+        let since = sizer.clock;
+        let ty = sizer.named_function(&typed.scheme, &typed.function, itself);
+        let scheme = sizer.generalise(Scheme { ty, ..typed.scheme.clone() }, since);
         sizer.complete_recursion(&typed.recursive_uses, &scheme);
         sizer.check_causality(&scheme, &typed.function);
         let span = sizer.checker.program[value].span;

@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::Sizer;
-use super::unify::Sort;
+use super::variables::Sort;
 use crate::hir::check::Checker;
 use crate::hir::intern::Has;
 use crate::hir::{Arguments, Instance, Size, SizeId, SizeOp, Target, Types};
@@ -68,9 +68,11 @@ impl Sizer<'_, '_> {
                 return false;
             };
             // `[n+1]` promises that `n` is a size, which `k-1` need not be.
-            let may_subtract =
+            let may_lower =
                 self.size_vars[var as usize].sort == Sort::Parameter && !solution.is_constant();
-            if !may_subtract && solution.0.values().any(|&coefficient| coefficient < 0) {
+            if solution.0.iter().any(|(monomial, &coefficient)| {
+                coefficient < 0 && !(may_lower && monomial.is_empty())
+            }) {
                 return false;
             }
             let size = Normaliser { checker: self.checker, originals: originals.clone() }

@@ -32,11 +32,17 @@ impl Sizer<'_, '_> {
 
     /// `expr` as a size, unless it binds names, may consume, reads a `var` or is too large.
     pub(super) fn term(&mut self, expr: ExprId) -> Option<SizeId> {
-        let size = self.term_within(expr, &mut { MAX_SIZE_WEIGHT })?;
+        let size = self.term_within(expr, &mut { MAX_SIZE_WEIGHT }, false)?;
         Some(self.resolve_size(size))
     }
 
-    fn term_within(&mut self, expr: ExprId, fuel: &mut u32) -> Option<SizeId> {
+    /// Like [`Self::term`] for what stands in a type, where the alias checker lets a call consume
+    /// only what the size itself has made.
+    pub(super) fn written_term(&mut self, expr: ExprId) -> Option<SizeId> {
+        self.term_within(expr, &mut { MAX_SIZE_WEIGHT }, true)
+    }
+
+    fn term_within(&mut self, expr: ExprId, fuel: &mut u32, may_consume: bool) -> Option<SizeId> {
         *fuel = fuel.checked_sub(1)?;
         let program = &self.checker.program;
         let (op, parts): (_, Vec<ExprId>) = match &program[expr].kind {
@@ -51,7 +57,7 @@ impl Sizer<'_, '_> {
             ExprKind::Instance(instance) => {
                 let is_pure = match (self.functions.get(&instance.target), instance.target) {
                     (Some(callable), _) => callable.is_pure,
-                    (None, Target::Value(value)) => !value_has_marks(program, value),
+                    (None, Target::Value(value)) => may_consume || !value_has_marks(program, value),
                     (None, Target::Local(_)) => false,
                 };
                 let size = Size::Instance(instance.clone());
@@ -69,7 +75,7 @@ impl Sizer<'_, '_> {
             &ExprKind::Ascribe(inner, _)
             | &ExprKind::Attributed(_, inner)
             | &ExprKind::Assert { body: inner, .. } => {
-                return self.term_within(inner, fuel);
+                return self.term_within(inner, fuel, may_consume);
             }
             ExprKind::Record(fields) => {
                 let mut fields = fields.to_vec();
@@ -105,7 +111,7 @@ impl Sizer<'_, '_> {
         };
         let parts = parts
             .into_iter()
-            .map(|part| self.term_within(part, fuel))
+            .map(|part| self.term_within(part, fuel, may_consume))
             .collect::<Option<Arc<_>>>()?;
         Some(self.types().size(Size::Node(op, parts)))
     }

@@ -1,4 +1,4 @@
-//! The variables of this stage, and how one type is made to fit another with the same skeleton.
+//! Makes one type fit another with the same skeleton.
 
 use std::iter::zip;
 
@@ -7,42 +7,13 @@ use smallvec::SmallVec;
 
 use super::Sizer;
 use super::hide::Locals;
+use super::variables::{Hiding, Sort, TypeVar};
 use crate::diagnostics::Span;
 use crate::hir::check::error::{Problem, Role, Source};
-use crate::hir::fold::Fold;
+use crate::hir::fold::{Fold, Hidden};
 use crate::hir::intern::{Has, Node};
 use crate::hir::show::Show;
-use crate::hir::{Arguments, ExprId, Size, SizeId, Type, TypeId, Types, VarId};
-
-pub(super) struct TypeVar {
-    solution: Option<TypeId>,
-    skeleton: TypeId,
-    born: u32,
-    /// The sort of the sizes that it is taken apart into.
-    sort: Sort,
-    /// Whether it may stand for an existential type.
-    may_hide: bool,
-    span: Span,
-}
-
-pub(super) struct SizeVar {
-    pub solution: Option<SizeId>,
-    pub born: u32,
-    pub sort: Sort,
-    pub span: Span,
-}
-
-#[derive(Clone, PartialEq)]
-pub(super) enum Sort {
-    /// It takes whatever size it meets.
-    Free,
-    /// A size of the parameter of a function or a loop. It too can be solved, but branches that
-    /// merely return it do not decide it.
-    Parameter,
-    /// The unknown size `var`, whose value is that of one of `sides`. It is solved only if all
-    /// of those are the same. `depth` counts the joins inside them.
-    Join { var: VarId, sides: SmallVec<[SizeId; 2]>, depth: u8 },
-}
+use crate::hir::{ExprId, Size, SizeId, Target, Type, TypeId, ValueKind, VarId};
 
 /// Why one type does not fit another.
 pub(super) enum Misfit {
@@ -51,125 +22,7 @@ pub(super) enum Misfit {
     Varying,
 }
 
-impl<'a> Sizer<'_, 'a> {
-    /// Some type with this skeleton.
-    pub(super) fn fresh(&mut self, skeleton: TypeId, sort: Sort, span: Span) -> TypeId {
-        let born = self.tick();
-        self.type_var(TypeVar { solution: None, skeleton, born, sort, may_hide: false, span })
-    }
-
-    /// Like [`Self::fresh`], for a lifted type parameter.
-    pub(super) fn fresh_lifted(&mut self, skeleton: TypeId, span: Span) -> TypeId {
-        let born = self.tick();
-        self.type_var(TypeVar {
-            solution: None,
-            skeleton,
-            born,
-            sort: Sort::Free,
-            may_hide: true,
-            span,
-        })
-    }
-
-    fn type_var(&mut self, var: TypeVar) -> TypeId {
-        if !self.types().has(var.skeleton, Has::ANY_SIZE) {
-            return var.skeleton;
-        }
-        self.type_vars.push(var);
-        let var = Type::Infer(self.type_vars.len() as u32 - 1);
-        self.types().intern(var)
-    }
-
-    pub(super) fn fresh_size(&mut self, sort: Sort, span: Span) -> SizeId {
-        let born = self.tick();
-        self.size_var(SizeVar { solution: None, born, sort, span })
-    }
-
-    fn size_var(&mut self, var: SizeVar) -> SizeId {
-        self.size_vars.push(var);
-        let var = Size::Infer(self.size_vars.len() as u32 - 1);
-        self.types().size(var)
-    }
-
-    /// `ty`, or the solution of the variable that it is.
-    pub(super) fn shallow(&self, mut ty: TypeId) -> TypeId {
-        while let Type::Infer(var) = self.checker.program[ty]
-            && let Some(solution) = self.type_vars[var as usize].solution
-        {
-            ty = solution;
-        }
-        ty
-    }
-
-    /// What `ty` is at its top. A variable is taken apart if need be.
-    pub(super) fn expose(&mut self, ty: TypeId) -> Type {
-        let ty = self.shallow(ty);
-        let Type::Infer(var) = self.types()[ty] else { return self.types()[ty].clone() };
-        let TypeVar { skeleton, born, ref sort, span, .. } = self.type_vars[var as usize];
-        let sort = sort.clone();
-        let part = |sizer: &mut Self, skeleton| {
-            sizer.type_var(TypeVar {
-                solution: None,
-                skeleton,
-                born,
-                sort: sort.clone(),
-                may_hide: false,
-                span,
-            })
-        };
-        let size = |sizer: &mut Self| {
-            sizer.size_var(SizeVar { solution: None, born, sort: sort.clone(), span })
-        };
-        let exposed = match self.types()[skeleton].clone() {
-            Type::Array(_, element) => Type::Array(size(self), part(self, element)),
-            Type::Function { param, result, .. } => {
-                Type::Function { name: None, param: part(self, param), result: part(self, result) }
-            }
-            Type::Abstract(id, args) => {
-                let sizes = args.sizes.iter().map(|_| size(self)).collect();
-                Type::Abstract(
-                    id,
-                    Arguments {
-                        sizes,
-                        types: args.types.iter().map(|&ty| part(self, ty)).collect(),
-                    },
-                )
-            }
-            compound => compound.map_components(|ty| part(self, ty)),
-        };
-        self.type_vars[var as usize].solution = Some(self.types().intern(exposed.clone()));
-        exposed
-    }
-
-    /// `ty` with every solved variable replaced.
-    pub(super) fn resolve(&mut self, ty: TypeId) -> TypeId {
-        Resolver { sizer: self, unsolved: Unsolved::Keep }.ty(ty)
-    }
-
-    pub(super) fn resolve_size(&mut self, size: SizeId) -> SizeId {
-        Resolver { sizer: self, unsolved: Unsolved::Keep }.size(size)
-    }
-
-    /// Also takes apart the type variables that were born at or after `since`.
-    pub(super) fn expander(&mut self, since: u32) -> impl Fold {
-        Resolver { sizer: self, unsolved: Unsolved::Expand(since) }
-    }
-
-    /// Leaves no variable of this stage. A size that nothing has decided or needed becomes zero.
-    pub(super) fn settler(&mut self) -> impl Fold {
-        Resolver { sizer: self, unsolved: Unsolved::Settle }
-    }
-
-    /// The variable that a resolved size is, if unification may solve it.
-    pub(super) fn flexible(&self, size: SizeId) -> Option<u32> {
-        let Size::Infer(var) = self.checker.program[size] else { return None };
-        (!matches!(self.size_vars[var as usize].sort, Sort::Join { .. })).then_some(var)
-    }
-
-    pub(super) fn is_free(&self, size: SizeId) -> bool {
-        self.flexible(size).is_some_and(|var| self.size_vars[var as usize].sort == Sort::Free)
-    }
-
+impl Sizer<'_, '_> {
     /// Reports `expr` unless its sizes can be those of `expected`.
     pub(super) fn expect(&mut self, expr: ExprId, expected: TypeId, role: Role) {
         self.expect_type(self.type_of(expr), expected, role, self.checker.value_span(expr));
@@ -288,15 +141,15 @@ impl<'a> Sizer<'_, 'a> {
 
     /// Solves `var` with `ty`, which is the type of a value if `is_found`, and else that of a place.
     fn solve_type(&mut self, var: u32, ty: TypeId, is_found: bool) -> Result<(), Misfit> {
-        let TypeVar { born, may_hide, ref sort, .. } = self.type_vars[var as usize];
-        let is_parameter = *sort == Sort::Parameter;
+        let TypeVar { born, hiding, ref sort, .. } = self.type_vars[var as usize];
+        let (is_parameter, may_hide) = (*sort == Sort::Parameter, hiding == Hiding::Freely);
         let mut ty = match (may_hide, is_found) {
             (true, _) => self.resolve(ty),
             (false, true) => self.open_as_varying(ty),
             (false, false) => self.open_as(ty, &Sort::Free),
         };
         if !may_hide {
-            self.forbid_hiding(ty);
+            self.limit_hiding(ty, hiding);
         } else if is_found && !self.allows_varying {
             ty = self.hide(ty, &Locals::varying(born)).map_err(|_| Misfit::Varying)?;
         }
@@ -311,12 +164,17 @@ impl<'a> Sizer<'_, 'a> {
         Ok(())
     }
 
-    /// Keeps the variables in the resolved type of a value from becoming existential types.
-    pub(super) fn forbid_hiding(&mut self, ty: TypeId) {
+    /// Limits the variables that a value of the resolved type `ty` is made of.
+    pub(super) fn limit_hiding(&mut self, ty: TypeId, limit: Hiding) {
         match &self.checker.program[ty] {
-            &Type::Infer(var) => self.type_vars[var as usize].may_hide = false,
+            &Type::Infer(var) => {
+                let var = &mut self.type_vars[var as usize];
+                var.hiding = var.hiding.min(limit);
+            }
             _ if !self.checker.program.types.has(ty, Has::INFER) => {}
-            compound => compound.components().into_iter().for_each(|part| self.forbid_hiding(part)),
+            compound => {
+                compound.components().into_iter().for_each(|part| self.limit_hiding(part, limit))
+            }
         }
     }
 
@@ -336,6 +194,7 @@ impl<'a> Sizer<'_, 'a> {
                 Node::Size(size) => match program[size] {
                     Size::Infer(var) => {
                         let var = &mut self.size_vars[var as usize];
+                        var.instantiates = None;
                         if !matches!(var.sort, Sort::Join { .. }) {
                             var.born = var.born.min(born);
                         }
@@ -377,7 +236,7 @@ impl<'a> Sizer<'_, 'a> {
         if succeeded { Ok(()) } else { Err(Misfit::Sizes(a, b)) }
     }
 
-    fn occurs(&self, var: SizeId, size: SizeId) -> bool {
+    pub(super) fn occurs(&self, var: SizeId, size: SizeId) -> bool {
         let mut occurs = false;
         self.checker
             .program
@@ -388,7 +247,9 @@ impl<'a> Sizer<'_, 'a> {
 
     pub(super) fn solve_size(&mut self, var: u32, size: SizeId) -> Result<(), Misfit> {
         let own = self.types().size(Size::Infer(var));
-        self.adopt(size.into(), own.into(), self.size_vars[var as usize].born)?;
+        if !(self.is_varying(size) && self.is_read_from_arguments(var)) {
+            self.adopt(size.into(), own.into(), self.size_vars[var as usize].born)?;
+        }
         if let Some(other) = self.flexible(size)
             && self.size_vars[var as usize].sort == Sort::Parameter
         {
@@ -396,6 +257,36 @@ impl<'a> Sizer<'_, 'a> {
         }
         self.assume(var, size);
         Ok(())
+    }
+
+    /// Whether a resolved size is one that differs from call to call.
+    pub(super) fn is_varying(&self, size: SizeId) -> bool {
+        let var = self.checker.program.types.as_var(size.into());
+        var.and_then(|var| self.vars.get(&var))
+            .is_some_and(|bound| bound.source == Source::EachCall)
+    }
+
+    /// Whether `var` is only an argument for a size that its function can read at each call.
+    fn is_read_from_arguments(&self, var: u32) -> bool {
+        let program = &self.checker.program;
+        let Some((target, position)) = self.size_vars[var as usize].instantiates else {
+            return false;
+        };
+        let (scheme, arity) = match (self.functions.get(&target), target) {
+            (Some(callable), _) => (&callable.scheme, callable.arity),
+            (None, Target::Value(value)) => match &program[value].kind {
+                ValueKind::Definition(definition) => {
+                    (&program[value].scheme, definition.function.params.len())
+                }
+                ValueKind::Member(_) => (&program[value].scheme, 1),
+                _ => return false,
+            },
+            (None, Target::Local(_)) => return false,
+        };
+        let (params, _) = program.types.arrows(scheme.ty);
+        params[..arity]
+            .iter()
+            .any(|&(_, param)| program.types.shows(param, scheme.sizes[position], Hidden::Skip))
     }
 
     pub(super) fn assume(&mut self, var: u32, size: SizeId) {
@@ -440,51 +331,5 @@ impl<'a> Sizer<'_, 'a> {
         let Size::Infer(var) = self.checker.program[size] else { return None };
         let Sort::Join { sides, .. } = &self.size_vars[var as usize].sort else { return None };
         (!sides.is_empty()).then(|| (var, sides.clone()))
-    }
-}
-
-#[derive(Clone, Copy, PartialEq)]
-enum Unsolved {
-    Keep,
-    Expand(u32),
-    Settle,
-}
-
-struct Resolver<'s, 'c, 'a> {
-    sizer: &'s mut Sizer<'c, 'a>,
-    unsolved: Unsolved,
-}
-
-impl Fold for Resolver<'_, '_, '_> {
-    fn types(&mut self) -> &mut Types {
-        self.sizer.types()
-    }
-
-    fn forms(&self) -> Has {
-        Has::INFER
-    }
-
-    fn rewrite_type(&mut self, ty: TypeId) -> TypeId {
-        let Type::Infer(var) = self.types()[ty] else { return self.inside_type(ty) };
-        let TypeVar { solution, born, .. } = self.sizer.type_vars[var as usize];
-        match (solution, self.unsolved) {
-            (Some(solution), _) => self.ty(solution),
-            (None, Unsolved::Keep) => ty,
-            (None, Unsolved::Expand(since)) if born < since => ty,
-            (None, _) => {
-                self.sizer.expose(ty);
-                self.rewrite_type(ty)
-            }
-        }
-    }
-
-    fn rewrite_size(&mut self, size: SizeId) -> SizeId {
-        let Size::Infer(var) = self.types()[size] else { return self.inside_size(size) };
-        match self.sizer.size_vars[var as usize] {
-            SizeVar { solution: Some(solution), .. } => self.size(solution),
-            _ if self.unsolved != Unsolved::Settle => size,
-            SizeVar { sort: Sort::Join { var, .. }, .. } => self.types().var(var),
-            _ => self.types().constant(0),
-        }
     }
 }
