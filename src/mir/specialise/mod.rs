@@ -29,7 +29,7 @@ mod size;
 mod soac;
 mod statements;
 #[cfg(test)]
-mod tests;
+pub(crate) mod tests;
 mod tidy;
 mod value;
 

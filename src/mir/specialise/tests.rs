@@ -1,1 +1,176 @@
-//! Snapshots.
+//! Snapshots of MIR, and the bounds on its size. What programs compute is tested by running those
+//! in `tests/programs/specialise`.
+
+use std::path::Path;
+
+use expect_test::{Expect, expect};
+use itertools::Itertools;
+
+use super::specialise;
+use crate::ast::{self, Root};
+use crate::diagnostics::{Diagnostic, SourceMap};
+use crate::hir;
+use crate::mir::{Function, Operation, Program, Rvalue, Stmt, verify};
+use crate::value::Interface;
+
+fn try_specialise(text: &str) -> Result<(Program<Function>, Vec<Interface>), Diagnostic> {
+    let mut sources = SourceMap::default();
+    let ast = ast::load(Root::Source { path: Path::new("test.fut"), text }, &mut sources).unwrap();
+    let (hir, _) = hir::check(&ast).unwrap();
+    specialise(&hir, &sources, &hir.entries.iter().collect_vec())
+}
+
+/// The verified MIR of every entry point of a program.
+pub(crate) fn specialised(text: &str) -> Program<Function> {
+    let (program, _) = try_specialise(text).unwrap();
+    verify(&program).unwrap_or_else(|complaint| panic!("{complaint}"));
+    program
+}
+
+fn check(text: &str, expected: Expect) {
+    expected.assert_eq(&specialised(text).to_string());
+}
+
+/// The size of a program with the definitions `f1` to `f24`, each made from the one before.
+fn size_of_chain(first: &str, next: impl Fn(usize) -> String, last: &str) -> usize {
+    let text = format!("{first}\n{}\n{last}", (1..=24).map(next).join("\n"));
+    let program = std::thread::Builder::new().stack_size(64 << 20).spawn(move || specialised(&text));
+    program.unwrap().join().unwrap().to_string().lines().count()
+}
+
+#[test]
+fn the_prelude_unfolds_into_sweeps_of_one_width() {
+    check("def main [n] (xs: [n]f32) (ys: [n]f32) = f32.sum (map2 (*) xs ys)", expect![]);
+}
+
+#[test]
+fn ranges_are_not_indexed() {
+    check("def main (n: i64) = loop sum = 0 for x in 1..<n do sum + x", expect![]);
+}
+
+#[test]
+fn a_row_has_the_size_of_its_type() {
+    check("def main (n: i64) (m: i64) = tabulate n (\\i -> replicate (m + 1) i)", expect![]);
+}
+
+#[test]
+fn an_index_has_one_check_and_unsafe_has_none() {
+    check("def main (a: [][]i32) (i: i64) (j: i64) = a[i, j] + #[unsafe] a[j, i]", expect![]);
+}
+
+#[test]
+fn slices_are_views_and_updates_copy_nothing() {
+    check("def main [n] (a: *[][n]i32) (row: [n]i32) = transpose (a with [0] = reverse row)", expect![]);
+}
+
+#[test]
+fn scalar_payloads_share_slots() {
+    check(
+        "type t = #a f32 i32 | #b f32 f32 | #c ([2]i32)
+         def main (c: bool) (x: f32) : t = if c then #a x 1 else #b 2 x",
+        expect![],
+    );
+}
+
+#[test]
+fn scalar_constants_fold_and_others_are_globals() {
+    check(
+        "def n : i64 = 2 * 3
+         def lookup = let table = iota n in \\i -> #[unsafe] table[i + n / 2]
+         def unused = iota 100
+         def main (i: i64) = lookup i",
+        expect![],
+    );
+}
+
+#[test]
+fn an_instance_serves_every_size_and_takes_what_closures_capture() {
+    check(
+        "def go 'a (f: a -> a) (n: i32) (x: a) : a = if n == 0 then x else go f (n - 1) (f x)
+         def main (k: f32) = let f = (* k) in go f 2 1 + go f 3 k",
+        expect![],
+    );
+}
+
+#[test]
+fn return_leaves_nested_loops_by_a_flag() {
+    check(
+        "def main (n: i32) = do {
+           var sum = 0;
+           for i < n do for j < i do { sum := sum + j; if sum > 9 then return i; }
+           -1
+         }",
+        expect![],
+    );
+}
+
+#[test]
+fn return_outside_loops_needs_no_flag() {
+    check("def main (x: i32) = do { if x < 0 then return 0; x + 1 }", expect![]);
+}
+
+#[test]
+fn attributes_reach_sweeps_and_calls() {
+    check(
+        "def inc (x: i32) = x + 1
+         def main (xs: []i32) = #[sequential] map (\\x -> #[unknown] #[trace(x)] #[noinline] inc x) xs",
+        expect![],
+    );
+}
+
+#[test]
+fn a_check_knows_the_calls_around_it_but_not_the_prelude() {
+    let text = "def first (xs: []i32) = head xs\ndef main xs = 1 + first xs";
+    let program = specialised(text);
+    let stmts = program.functions[0].scopes.values().flat_map(|scope| &scope.stmts);
+    let sites = stmts.filter_map(|stmt| match stmt {
+        Stmt::Assign { value: Rvalue::Operation(Operation::Check(check)), .. } => Some(check.site),
+        _ => None,
+    });
+    let trace = sites.flat_map(|site| program.trace(site)).map(|span| &text[span.range()]);
+    assert_eq!(trace.collect_vec(), ["head xs", "first xs"]);
+}
+
+#[test]
+fn functions_that_call_the_one_before_twice_stay_small() {
+    let last = "def main (x: i32) = f24 x";
+    let first_order = |k| format!("def f{k} x = f{0} (f{0} x)", k - 1);
+    assert!(size_of_chain("def f0 (x: i32) = x * x", first_order, last) < 500);
+
+    let composed = |k| format!("def f{k} = f{0} >-> f{0}", k - 1);
+    assert!(size_of_chain("def f0 (x: i32) = x * x", composed, last) < 5000);
+
+    let higher_order = |k| format!("def f{k} g (x: i32) : i32 = f{0} g (f{0} g x)", k - 1);
+    let (first, last) = ("def f0 g (x: i32) : i32 = g x", "def main (x: i32) = f24 (* x) x");
+    assert!(size_of_chain(first, higher_order, last) < 5000);
+
+    let local = |k| format!("let f{k} x = f{0} (f{0} x)", k - 1);
+    assert!(size_of_chain("def main (y: i32) = let f0 x = x * y", local, "in f24 y") < 5000);
+}
+
+#[test]
+fn a_type_that_doubles_behind_abstractions_is_refused() {
+    let mut text = "module type T = { type t val x : t }
+        module Twice (M: T) : T = { type t = (M.t, M.t) def x = (M.x, M.x) }
+        module M0 : T = { type t = i32 def x = 0i32 }\n"
+        .to_owned();
+    text.extend((1..=60).map(|k| format!("module M{k} = Twice M{}\n", k - 1)));
+    let refusal = try_specialise(&(text + "def main = M60.x")).unwrap_err();
+    assert_eq!(refusal.code, "type/cannot-specialise");
+}
+
+#[test]
+fn an_interface_describes_leaves_and_sizes() {
+    let text = "def main [n] (xs: *[n](i32, [2]f32)) (s: #a i32 | #b i32) = (xs with [0] = copy xs[1], s, ())";
+    let (_, interfaces) = try_specialise(text).unwrap();
+    let Interface { params, result, .. } = &interfaces[0];
+    assert_eq!(params.iter().map(|param| param.consumed).collect_vec(), [true, false]);
+    let layouts = params.iter().map(|param| &param.layout).chain([result]);
+    let lines = layouts.map(|it| {
+        let ranks = it.leaves.iter().map(|leaf| format!("{}/{}", leaf.elem, leaf.shape.len()));
+        format!("{}\n  {:?}\n  {}\n", it.text, it.form, ranks.format(" "))
+    });
+    expect![].assert_eq(&lines.collect::<String>());
+    let [first, second] = [0, 1].map(|leaf| &params[0].layout.leaves[leaf].shape);
+    assert_eq!(second, &[first[0].clone(), crate::value::Extent::Fixed(2)]);
+}

@@ -10,6 +10,9 @@
 //! 7. A function calls only itself and those before it, and reads only constants that are
 //!    defined before it. The definition of a constant has no parameters.
 
+#[cfg(test)]
+mod tests;
+
 use itertools::Itertools;
 use la_arena::ArenaMap;
 use rustc_hash::FxHashSet;

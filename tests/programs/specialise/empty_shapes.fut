@@ -1,0 +1,31 @@
+-- An empty array has the inner sizes that its type gives.
+-- ==
+-- entry: computed
+-- input { 0i64 2i64 } output { empty([0][5]i64) }
+-- input { 1i64 1i64 } output { [[0i64, 1i64, 2i64]] }
+
+-- ==
+-- entry: called
+-- input { empty([0][3]i32) } output { empty([0][6]i32) }
+
+-- ==
+-- entry: literal
+-- input { 4i64 } output { empty([4][0]f32) }
+
+-- ==
+-- entry: units
+-- input { 3i64 5i64 } output { 5i64 3i64 }
+-- input { -1i64 5i64 } error: negative
+
+entry computed (n: i64) (m: i64) = tabulate n (\_ -> iota (2 * m + 1))
+
+#[noinline]
+def twice [m] (row: [m]i32) : [m + m]i32 = row ++ row
+
+entry called (rows: [][]i32) = map twice rows
+
+entry literal (n: i64) = transpose ([] : [0][n]f32)
+
+def sizes [n] [m] 't (_: [n][m]t) = (n, m)
+
+entry units (n: i64) (m: i64) = sizes (transpose (replicate n (replicate m ())))
