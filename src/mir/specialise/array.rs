@@ -40,7 +40,7 @@ impl Specialiser<'_> {
 
     /// The array of `rows`, if they are all constants.
     fn as_data(&self, first: &Leaf, rows: &[Operand]) -> Option<Array> {
-        let (mut elements, mut row_shape) = (Vec::new(), &[][..]);
+        let (mut elements, mut row_shape) = (Vec::new(), None);
         // A literal that is used twice stays one, or doubling it would fill the compiler's memory.
         if !rows.iter().filter_map(|row| row.local()).all_unique() {
             return None;
@@ -51,13 +51,17 @@ impl Specialiser<'_> {
                 (Operand::Local(local), Some(Contents::Data(data)))
                     if self.builder.locals[*local].name.is_none() =>
                 {
+                    // Shapes differ only after a coercion that is bound to fail.
+                    if *row_shape.get_or_insert(data.shape()) != data.shape() {
+                        return None;
+                    }
                     elements.extend(data.scalars());
-                    row_shape = data.shape();
                 }
                 _ => return None,
             }
         }
-        Some(Array::from_scalars(first.elem, [&[rows.len()], row_shape].concat(), elements))
+        let shape = [&[rows.len()], row_shape.unwrap_or_default()].concat();
+        Some(Array::from_scalars(first.elem, shape, elements))
     }
 
     fn literal(&mut self, data: Array) -> Leaf {

@@ -34,33 +34,137 @@ fn check(text: &str, expected: Expect) {
 /// The size of a program with the definitions `f1` to `f24`, each made from the one before.
 fn size_of_chain(first: &str, next: impl Fn(usize) -> String, last: &str) -> usize {
     let text = format!("{first}\n{}\n{last}", (1..=24).map(next).join("\n"));
-    let program = std::thread::Builder::new().stack_size(64 << 20).spawn(move || specialised(&text));
+    let program =
+        std::thread::Builder::new().stack_size(64 << 20).spawn(move || specialised(&text));
     program.unwrap().join().unwrap().to_string().lines().count()
 }
 
 #[test]
 fn the_prelude_unfolds_into_sweeps_of_one_width() {
-    check("def main [n] (xs: [n]f32) (ys: [n]f32) = f32.sum (map2 (*) xs ys)", expect![]);
+    check(
+        "def main [n] (xs: [n]f32) (ys: [n]f32) = f32.sum (map2 (*) xs ys)",
+        expect![[r#"
+        noinline fn main@0(xs: []f32, ys: []f32) -> (f32)
+          n: i64 = size xs, 0
+          %0: i64 = size ys, 0
+          %1: bool = eq.i64 %0, n
+          check %1 else Shape [%0, n]
+          %2: []f32 = sweep n
+            each (%3: i64)
+              %4: f32 = xs[%3]
+              %5: f32 = ys[%3]
+              %6: f32 = mul.f32 %4, %5
+              yield %6
+            collect []
+          %7: f32 = sweep n
+            each (%8: i64)
+              %9: f32 = %2[%8]
+              yield %9
+            reduce from 0.0f32 with commutative (%10: f32, %11: f32)
+              %12: f32 = add.f32 %10, %11
+              yield %12
+          yield %7
+
+        entry main = @0
+    "#]],
+    );
 }
 
 #[test]
 fn ranges_are_not_indexed() {
-    check("def main (n: i64) = loop sum = 0 for x in 1..<n do sum + x", expect![]);
+    check(
+        "def main (n: i64) = loop sum = 0 for x in 1..<n do sum + x",
+        expect![[r#"
+        noinline fn main@0(n: i64) -> (i64)
+          %0: bool = le.i64 1, n
+          %1: i64 = sub.i64 n, 1
+          %2: bool = le.i64 0, %1
+          %3: bool = and.bool %0, %2
+          check %3 else Range [1, 2, n]
+          %4: i64 = loop sum = 0 for %5 < %1
+            x: i64 = add.i64 1, %5
+            %6: i64 = add.i64 sum, x
+            sum = %6
+          yield %4
+
+        entry main = @0
+    "#]],
+    );
 }
 
 #[test]
 fn a_row_has_the_size_of_its_type() {
-    check("def main (n: i64) (m: i64) = tabulate n (\\i -> replicate (m + 1) i)", expect![]);
+    check(
+        "def main (n: i64) (m: i64) = tabulate n (\\i -> replicate (m + 1) i)",
+        expect![[r#"
+        noinline fn main@0(n: i64, m: i64) -> ([][]i64)
+          %0: bool = le.i64 0, n
+          check %0 else NegativeSize [n]
+          %1: i64 = add.i64 m, 1
+          %2: bool = le.i64 0, %1
+          check %2 else NegativeSize [%1]
+          %3: [][]i64 = sweep n
+            each (i: i64)
+              %4: i64 = add.i64 m, 1
+              %5: bool = le.i64 0, %4
+              check %5 else NegativeSize [%4]
+              %6: []i64 = sweep %4
+                each (%7: i64)
+                  yield i
+                collect []
+              yield %6
+            collect [%1]
+          yield %3
+
+        entry main = @0
+    "#]],
+    );
 }
 
 #[test]
 fn an_index_has_one_check_and_unsafe_has_none() {
-    check("def main (a: [][]i32) (i: i64) (j: i64) = a[i, j] + #[unsafe] a[j, i]", expect![]);
+    check(
+        "def main (a: [][]i32) (i: i64) (j: i64) = a[i, j] + #[unsafe] a[j, i]",
+        expect![[r#"
+        noinline fn main@0(a: [][]i32, i: i64, j: i64) -> (i32)
+          %0: i64 = size a, 0
+          %1: i64 = size a, 1
+          %2: bool = in_bounds.i64 i, %0
+          %3: bool = in_bounds.i64 j, %1
+          %4: bool = and.bool %2, %3
+          check %4 else Index { indices: 2 } [i, j, %0, %1]
+          %5: i32 = a[i, j]
+          %6: i32 = a[j, i]
+          %7: i32 = add.i32 %5, %6
+          yield %7
+
+        entry main = @0
+    "#]],
+    );
 }
 
 #[test]
 fn slices_are_views_and_updates_copy_nothing() {
-    check("def main [n] (a: *[][n]i32) (row: [n]i32) = transpose (a with [0] = reverse row)", expect![]);
+    check(
+        "def main [n] (a: *[][n]i32) (row: [n]i32) = transpose (a with [0] = reverse row)",
+        expect![[r#"
+        noinline fn main@0(*a: [][]i32, row: []i32) -> ([][]i32)
+          %0: i64 = size a, 0
+          n: i64 = size a, 1
+          %1: i64 = size row, 0
+          %2: bool = eq.i64 %1, n
+          check %2 else Shape [%1, n]
+          %3: i64 = sub.i64 n, 1
+          %4: []i32 = view row[%3; n along 0 by -1]
+          %5: bool = in_bounds.i64 0, %0
+          check %5 else Index { indices: 1 } [0, %0]
+          %6: [][]i32 = update a[0, 0; n along 1 by 1] = %4
+          %7: [][]i32 = view %6[0, 0; n along 1 by 1, %0 along 0 by 1]
+          yield %7
+
+        entry main = @0
+    "#]],
+    );
 }
 
 #[test]
@@ -68,7 +172,18 @@ fn scalar_payloads_share_slots() {
     check(
         "type t = #a f32 i32 | #b f32 f32 | #c ([2]i32)
          def main (c: bool) (x: f32) : t = if c then #a x 1 else #b 2 x",
-        expect![],
+        expect![[r#"
+            noinline fn main@0(c: bool, x: f32) -> (u8, f32, i32, f32, []i32)
+              if c
+                %0: []i32 = blank [2]i32
+                %1: u8, %2: f32, %3: i32, %4: f32, %5: []i32 = 0u8, x, 1i32, 0.0f32, %0
+              else
+                %6: []i32 = blank [2]i32
+                %1, %2, %3, %4, %5 = 1u8, 2.0f32, 0i32, x, %6
+              yield %1, %2, %3, %4, %5
+
+            entry main = @0
+        "#]],
     );
 }
 
@@ -79,7 +194,20 @@ fn scalar_constants_fold_and_others_are_globals() {
          def lookup = let table = iota n in \\i -> #[unsafe] table[i + n / 2]
          def unused = iota 100
          def main (i: i64) = lookup i",
-        expect![],
+        expect![[r#"
+            noinline fn lookup@0() -> ([]i64)
+              table: []i64 = iota 6 from 0 by 1
+              yield table
+
+            noinline fn main@1(i: i64) -> (i64)
+              %0: []i64 = global lookup#0
+              %1: i64 = add.i64 i, 3
+              %2: i64 = %0[%1]
+              yield %2
+
+            global lookup#0 = @0
+            entry main = @1
+        "#]],
     );
 }
 
@@ -88,7 +216,26 @@ fn an_instance_serves_every_size_and_takes_what_closures_capture() {
     check(
         "def go 'a (f: a -> a) (n: i32) (x: a) : a = if n == 0 then x else go f (n - 1) (f x)
          def main (k: f32) = let f = (* k) in go f 2 1 + go f 3 k",
-        expect![],
+        expect![[r#"
+            noinline fn go@0(%0: f32, n: i32, x: f32) -> (f32)
+              %1: bool = eq.i32 n, 0i32
+              if %1
+                %2: f32 = x
+              else
+                %3: f32 = mul.f32 x, %0
+                %4: i32 = sub.i32 n, 1i32
+                %5: f32 = call go@0(%0, %4, %3)
+                %2 = %5
+              yield %2
+
+            noinline fn main@1(k: f32) -> (f32)
+              %0: f32 = call go@0(k, 2i32, 1.0f32)
+              %1: f32 = call go@0(k, 3i32, k)
+              %2: f32 = add.f32 %0, %1
+              yield %2
+
+            entry main = @1
+        "#]],
     );
 }
 
@@ -100,13 +247,48 @@ fn return_leaves_nested_loops_by_a_flag() {
            for i < n do for j < i do { sum := sum + j; if sum > 9 then return i; }
            -1
          }",
-        expect![],
+        expect![[r#"
+            noinline fn main@0(n: i32) -> (i32)
+              flag returned: bool = false
+              sum: i32 = 0i32
+              loop for i < n
+                loop for j < i
+                  %0: i32 = add.i32 sum, j
+                  sum = %0
+                  %1: bool = gt.i32 sum, 9i32
+                  if %1
+                    slot result: i32 = i
+                    returned = true
+                    break
+                if returned
+                  break
+              if returned
+              else
+                result = -1i32
+              yield result
+
+            entry main = @0
+        "#]],
     );
 }
 
 #[test]
 fn return_outside_loops_needs_no_flag() {
-    check("def main (x: i32) = do { if x < 0 then return 0; x + 1 }", expect![]);
+    check(
+        "def main (x: i32) = do { if x < 0 then return 0; x + 1 }",
+        expect![[r#"
+        noinline fn main@0(x: i32) -> (i32)
+          %0: bool = lt.i32 x, 0i32
+          if %0
+            slot result: i32 = 0i32
+          else
+            %1: i32 = add.i32 x, 1i32
+            result = %1
+          yield result
+
+        entry main = @0
+    "#]],
+    );
 }
 
 #[test]
@@ -114,7 +296,24 @@ fn attributes_reach_sweeps_and_calls() {
     check(
         "def inc (x: i32) = x + 1
          def main (xs: []i32) = #[sequential] map (\\x -> #[unknown] #[trace(x)] #[noinline] inc x) xs",
-        expect![],
+        expect![[r#"
+            noinline fn inc@0(x: i32) -> (i32)
+              %0: i32 = add.i32 x, 1i32
+              yield %0
+
+            noinline fn main@1(xs: []i32) -> ([]i32)
+              %0: i64 = size xs, 0
+              %1: []i32 = sweep %0 sequential
+                each (%2: i64)
+                  x: i32 = xs[%2]
+                  %3: i32 = call inc@0(x)
+                  trace "x" %3
+                  yield %3
+                collect []
+              yield %1
+
+            entry main = @1
+        "#]],
     );
 }
 
@@ -170,7 +369,17 @@ fn an_interface_describes_leaves_and_sizes() {
         let ranks = it.leaves.iter().map(|leaf| format!("{}/{}", leaf.elem, leaf.shape.len()));
         format!("{}\n  {:?}\n  {}\n", it.text, it.form, ranks.format(" "))
     });
-    expect![].assert_eq(&lines.collect::<String>());
+    expect![[r#"
+        [n](i32, [2]f32)
+          Array(Tuple([Scalar(0), Array(Scalar(1))]))
+          i32/1 f32/2
+        #a i32 | #b i32
+          Sum { tag: 0, constructors: [("a", [Scalar(1)]), ("b", [Scalar(1)])] }
+          u8/0 i32/0
+        ([n](i32, [2]f32), #a i32 | #b i32, ())
+          Tuple([Array(Tuple([Scalar(0), Array(Scalar(1))])), Sum { tag: 2, constructors: [("a", [Scalar(3)]), ("b", [Scalar(3)])] }, Unit(4)])
+          i32/1 f32/2 u8/0 i32/0 bool/0
+    "#]].assert_eq(&lines.collect::<String>());
     let [first, second] = [0, 1].map(|leaf| &params[0].layout.leaves[leaf].shape);
     assert_eq!(second, &[first[0].clone(), crate::value::Extent::Fixed(2)]);
 }

@@ -38,7 +38,9 @@ fn stmts(function: &mut Function) -> &mut Vec<Stmt> {
 }
 
 fn last_value(stmts: &mut [Stmt]) -> &mut Rvalue {
-    let Some(Stmt::Assign { value, .. }) = stmts.last_mut() else { panic!("an assignment is last") };
+    let Some(Stmt::Assign { value, .. }) = stmts.last_mut() else {
+        panic!("an assignment is last")
+    };
     value
 }
 
@@ -64,12 +66,16 @@ fn copy(target: LocalId, source: LocalId) -> Stmt {
 #[test]
 fn a_local_has_one_owner() {
     let damage = |f: &mut Function| f.scopes[f.body.scope].locals.push(f.body.params[0]);
-    check(SCALARS, damage, expect![]);
+    check(SCALARS, damage, expect!["the local x has two owners"]);
 }
 
 #[test]
 fn a_local_stays_inside_its_owner() {
-    check(BRANCH, |f| f.body.results = vec![Operand::Local(local(f, "y"))], expect![]);
+    check(
+        BRANCH,
+        |f| f.body.results = vec![Operand::Local(local(f, "y"))],
+        expect!["the local y is mentioned outside its owner"],
+    );
 }
 
 #[test]
@@ -78,12 +84,12 @@ fn a_scope_is_used_once() {
         let branch = stmts(f)[0].clone();
         stmts(f).push(branch);
     };
-    check(BRANCH, damage, expect![]);
+    check(BRANCH, damage, expect!["a scope is used twice"]);
 }
 
 #[test]
 fn a_local_is_assigned_before_it_is_read() {
-    check(SCALARS, |f| stmts(f).swap(0, 1), expect![]);
+    check(SCALARS, |f| stmts(f).swap(0, 1), expect!["the local y is read before it is assigned"]);
 }
 
 #[test]
@@ -92,7 +98,7 @@ fn a_lambda_assigns_only_its_own_locals() {
         let stmt = copy(local(f, "k"), local(f, "y"));
         sweep_body(f).push(stmt);
     };
-    check(MAP, damage, expect![]);
+    check(MAP, damage, expect!["the local k is assigned in a lambda"]);
 }
 
 #[test]
@@ -101,17 +107,17 @@ fn a_counter_is_not_assigned() {
         let (stmt, body) = (copy(local(f, "i"), local(f, "n")), looped(f).body);
         f.scopes[body].stmts.push(stmt);
     };
-    check(LOOP, damage, expect![]);
+    check(LOOP, damage, expect!["the local i cannot be assigned"]);
 }
 
 #[test]
 fn a_jump_has_a_loop_and_ends_its_scope() {
-    check(MAP, |f| sweep_body(f).push(Stmt::Break), expect![]);
+    check(MAP, |f| sweep_body(f).push(Stmt::Break), expect!["a jump has no loop"]);
     let damage = |f: &mut Function| {
         let body = looped(f).body;
         f.scopes[body].stmts.insert(0, Stmt::Continue);
     };
-    check(LOOP, damage, expect![]);
+    check(LOOP, damage, expect!["a statement follows a jump"]);
 }
 
 #[test]
@@ -120,13 +126,17 @@ fn control_is_well_typed() {
         let Stmt::If { condition, .. } = &mut stmts(f)[0] else { panic!("a branch is first") };
         *condition = Operand::i64(0);
     };
-    check(BRANCH, damage, expect![]);
-    check(LOOP, |f| looped(f).params[0].init = Operand::i64(0), expect![]);
+    check(BRANCH, damage, expect!["the condition: expected (bool), found (i64)"]);
+    check(
+        LOOP,
+        |f| looped(f).params[0].init = Operand::i64(0),
+        expect!["the initial values: expected (i32), found (i64)"],
+    );
     let damage = |f: &mut Function| {
         let LoopForm::For { bound, .. } = &mut looped(f).form else { panic!("the loop counts") };
         *bound = Operand::bool(true);
     };
-    check(LOOP, damage, expect![]);
+    check(LOOP, damage, expect!["a bound has type bool"]);
 }
 
 #[test]
@@ -137,33 +147,69 @@ fn operations_are_well_typed() {
             *last_value(stmts(f)) = Rvalue::Operation(operation(x));
         }
     };
-    check(SCALARS, replace(|array| Operation::Copy { array }), expect![]);
-    check(SCALARS, replace(|x| Operation::Stack { rows: vec![x, Operand::i64(0)] }), expect![]);
-    check(SCALARS, replace(|x| Operation::Stack { rows: vec![x] }), expect![]);
+    check(
+        SCALARS,
+        replace(|array| Operation::Copy { array }),
+        expect!["expected an array, found i32"],
+    );
+    check(
+        SCALARS,
+        replace(|x| Operation::Stack { rows: vec![x, Operand::i64(0)] }),
+        expect!["the operands: expected (i32, i32), found (i32, i64)"],
+    );
+    check(
+        SCALARS,
+        replace(|x| Operation::Stack { rows: vec![x] }),
+        expect!["the assigned values: expected (i32), found ([]i32)"],
+    );
     let index = |array| Operation::Index { array, indices: Default::default() };
-    check(SCAN, replace(index), expect![]);
-    check(SCAN, replace(|array| Operation::Size { array, dim: 1 }), expect![]);
-    check(SCAN, replace(|array| Operation::Flatten { array }), expect![]);
+    check(SCAN, replace(index), expect!["the indices: expected (i64), found ()"]);
+    check(
+        SCAN,
+        replace(|array| Operation::Size { array, dim: 1 }),
+        expect!["rank 1 has no dimension 1"],
+    );
+    check(
+        SCAN,
+        replace(|array| Operation::Flatten { array }),
+        expect!["flatten needs two dimensions"],
+    );
 }
 
 #[test]
 fn a_sweep_agrees_with_its_outputs() {
-    check(MAP, |f| sweep(f).outputs.clear(), expect![]);
+    check(
+        MAP,
+        |f| sweep(f).outputs.clear(),
+        expect!["the body makes 1 values, but the outputs take 0"],
+    );
     let rows = Output::Collect { row_shape: vec![Operand::i64(1)] };
-    check(MAP, |f| sweep(f).outputs = vec![rows], expect![]);
+    check(
+        MAP,
+        |f| sweep(f).outputs = vec![rows],
+        expect!["the shape of a row: expected (), found (i64)"],
+    );
     let damage = |f: &mut Function| {
         let Rvalue::Operation(Operation::Emit { values, .. }) = last_value(sweep_body(f)) else {
             panic!("an emission is last")
         };
         values.clear();
     };
-    check(SCATTER, damage, expect![]);
+    check(SCATTER, damage, expect!["the emitted values: expected (i32), found ()"]);
 }
 
 #[test]
 fn a_function_agrees_with_its_signature() {
-    check(SCALARS, |f| f.signature.results.clear(), expect![]);
-    check(SCALARS, |f| f.signature.consumes.clear(), expect![]);
+    check(
+        SCALARS,
+        |f| f.signature.results.clear(),
+        expect!["the results: expected (), found (i32)"],
+    );
+    check(
+        SCALARS,
+        |f| f.signature.consumes.clear(),
+        expect!["the signature has another number of parameters"],
+    );
 }
 
 #[test]
@@ -172,28 +218,32 @@ fn a_scan_is_directly_in_a_sweep_and_its_monoid_is_not() {
         let scan = sweep_body(f).pop().unwrap();
         stmts(f).insert(0, scan);
     };
-    check(SCAN, damage, expect![]);
+    check(SCAN, damage, expect!["a scan is not directly in the body of a sweep"]);
     let damage = |f: &mut Function| {
         let Rvalue::Scan(scan) = last_value(sweep_body(f)) else { panic!("a scan is last") };
         scan.monoid.neutral = scan.values.clone();
     };
-    check(SCAN, damage, expect![]);
+    check(SCAN, damage, expect!["a local of type i32 varies, but a scan's monoid mentions it"]);
 }
 
 #[test]
 fn calls_go_backwards_and_are_well_typed() {
-    check_program(CALL, |program| {
-        program.functions.swap(0, 1);
-        let Rvalue::Call { callee, .. } = last_value(stmts(&mut program.functions[0])) else {
-            panic!("a call is last")
-        };
-        *callee = FuncId(1);
-    }, expect![]);
+    check_program(
+        CALL,
+        |program| {
+            program.functions.swap(0, 1);
+            let Rvalue::Call { callee, .. } = last_value(stmts(&mut program.functions[0])) else {
+                panic!("a call is last")
+            };
+            *callee = FuncId(1);
+        },
+        expect!["a function is called before it is defined"],
+    );
     let damage = |f: &mut Function| {
         let Rvalue::Call { args, .. } = last_value(stmts(f)) else { panic!("a call is last") };
         args.clear();
     };
-    check(CALL, damage, expect![]);
+    check(CALL, damage, expect!["the arguments: expected (i32), found ()"]);
 }
 
 #[test]
@@ -201,9 +251,9 @@ fn a_constant_is_defined_first_and_has_no_parameters() {
     let redefine = |program: &mut Program<Function>| {
         program.globals.values_mut().for_each(|global| global.definition = FuncId(1));
     };
-    check_program(CONSTANT, redefine, expect![]);
+    check_program(CONSTANT, redefine, expect!["a constant is read before its definition"]);
     let add = |program: &mut Program<Function>| {
         program.globals.alloc(crate::mir::Global { name: "c".into(), definition: FuncId(0) });
     };
-    check_program(SCALARS, add, expect![]);
+    check_program(SCALARS, add, expect!["the constant c has parameters"]);
 }
