@@ -47,7 +47,7 @@ pub(super) enum Token {
     DotNumber,
     #[regex(r#""([^"\\\n]|\\[^\n])*""#)]
     String,
-    #[regex(r"'([^'\\\n]|\\[^\n][0-9a-fA-F]*)'")]
+    #[regex(r"'([^'\\\n]|\\[^\n][0-9a-zA-Z]*)'")]
     Char,
 
     #[token("assert")] Assert,

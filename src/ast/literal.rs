@@ -30,14 +30,11 @@ impl Number {
         self.numeral().is_fractional
     }
 
-    /// The number at type `ty`, or `None` if it is out of range. An integer with a suffix
-    /// wraps, so that `0xFFi8` is a way to write a bit pattern.
+    /// The number at type `ty`, or `None` if it is out of range. With a suffix it may overflow,
+    /// so that `0xFFi8` is a way to write a bit pattern.
     pub(crate) fn value(&self, ty: PrimType) -> Option<Scalar> {
         let numeral = self.numeral();
-        if numeral.suffix.is_some_and(PrimType::is_int) {
-            return Some(Scalar::int(ty, numeral.integer()?));
-        }
-        numeral.value(ty)
+        if numeral.suffix.is_some() { numeral.overflowing(ty) } else { numeral.value(ty) }
     }
 
     /// Puts a minus sign before a number that has no sign.

@@ -21,6 +21,8 @@ mod load;
 mod parser;
 mod pattern;
 mod print;
+#[cfg(test)]
+mod tests;
 mod types;
 
 use std::fmt;

@@ -114,7 +114,7 @@ impl Printer<'_> {
                 write!(f, "({} {})", self.module(function), self.module(arg))
             }
             ModuleExprKind::Ascribe { module, signature } => {
-                write!(f, "(({}) : {})", self.module(module), self.signature(signature))
+                write!(f, "({} : {})", self.module(module), self.signature(signature))
             }
             ModuleExprKind::Lambda { param, result, body } => {
                 let result = each(" : ", result.iter().map(|result| self.signature(result)));
@@ -134,7 +134,11 @@ impl Printer<'_> {
                 write!(f, "({base} with {name}{params} = {})", self.type_atom(*definition))
             }
             SignatureKind::Arrow { name, param, result } => {
-                write!(f, "({} -> {})", named(name, self.signature(param)), self.signature(result))
+                let (param, result) = (self.signature(param), self.signature(result));
+                match name {
+                    Some(name) => write!(f, "(({name}: {param}) -> {result})"),
+                    None => write!(f, "({param} -> {result})"),
+                }
             }
         })
     }
@@ -178,9 +182,10 @@ impl Printer<'_> {
                 });
                 constructors.format(" | ").fmt(f)
             }
-            TypeKind::Function { name, param, result } => {
-                write!(f, "{} -> {}", named(name, self.type_atom(*param)), self.ty(*result))
-            }
+            TypeKind::Function { name, param, result } => match name {
+                Some(name) => write!(f, "({name}: {}) -> {}", self.ty(*param), self.ty(*result)),
+                None => write!(f, "{} -> {}", self.type_atom(*param), self.ty(*result)),
+            },
             TypeKind::Exists { sizes, body } => {
                 write!(f, "?[{}].{}", sizes.iter().format("]["), self.ty(*body))
             }
@@ -257,13 +262,14 @@ impl Printer<'_> {
             }
             ExprKind::Access { base, step } => {
                 // Without parentheses, a field would join the name or the number before it.
-                let joins =
-                    matches!(self.file[*base].kind, ExprKind::Name(_) | ExprKind::Literal(_));
-                let is_bare = !(joins && matches!(step, Step::Field(_)));
+                let joins = match (&self.file[*base].kind, step) {
+                    (ExprKind::Name(_), Step::Field(field)) => field.text.parse::<u32>().is_err(),
+                    (kind, _) => matches!(kind, ExprKind::Literal(_)),
+                };
                 write!(
                     f,
                     "{}{}",
-                    grouped(is_bare, atom(base)),
+                    grouped(!joins, atom(base)),
                     self.path(std::slice::from_ref(step))
                 )
             }
@@ -277,7 +283,10 @@ impl Printer<'_> {
             ExprKind::Binary { op, left, right } => {
                 write!(f, "{} {} {}", atom(left), infix(op), atom(right))
             }
-            ExprKind::Negate(operand) => write!(f, "-({})", self.expr(*operand)),
+            ExprKind::Negate(operand) => match self.file[*operand].kind {
+                ExprKind::Literal(_) => write!(f, "-({})", self.expr(*operand)),
+                _ => write!(f, "-{}", atom(operand)),
+            },
             ExprKind::Not(operand) => write!(f, "!{}", atom(operand)),
             ExprKind::LeftSection { op, left } => write!(f, "({} {})", atom(left), infix(op)),
             ExprKind::RightSection { op, right } => write!(f, "({} {})", infix(op), atom(right)),
@@ -452,10 +461,6 @@ fn record<T: Copy, D: Display>(
 ) -> impl Display {
     let field = move |(name, it): &(Name, T)| format!("{name}{sign} {}", show(*it));
     format!("{{{}}}", fields.iter().map(field).format(", "))
-}
-
-fn named(name: &Option<Name>, param: impl Display) -> String {
-    name.as_ref().map_or_else(|| param.to_string(), |name| format!("({name}: {param})"))
 }
 
 fn attrs(attrs: &[Attr]) -> impl Display {

@@ -8,6 +8,8 @@ mod options;
 pub(crate) mod passes;
 mod program;
 pub mod test_block;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::{Display, from_fn};
 use std::sync::Arc;

@@ -51,9 +51,16 @@ impl<'a> Numeral<'a> {
 
     /// The nearest value of type `ty`, or `None` if the number is outside its range.
     pub(crate) fn value(self, ty: PrimType) -> Option<Scalar> {
+        self.overflowing(ty).filter(|value| match ty.is_float() {
+            true => value.as_f64().is_finite(),
+            false => Some(value.as_int()) == self.integer(),
+        })
+    }
+
+    /// Like [`Self::value`], but an integer wraps and a float may become infinite.
+    pub(crate) fn overflowing(self, ty: PrimType) -> Option<Scalar> {
         if !ty.is_float() {
-            let integer = self.integer()?;
-            return Some(Scalar::int(ty, integer)).filter(|value| value.as_int() == integer);
+            return Some(Scalar::int(ty, self.integer()?));
         }
         let digits = self.plain_digits();
         let magnitude = match (self.radix, ty) {
@@ -62,12 +69,11 @@ impl<'a> Numeral<'a> {
             (10, _) => digits.parse().ok()?,
             _ => binary_float(&digits, self.radix, ty),
         };
-        let value = Scalar::float(ty, if self.is_negative { -magnitude } else { magnitude });
-        value.as_f64().is_finite().then_some(value)
+        Some(Scalar::float(ty, if self.is_negative { -magnitude } else { magnitude }))
     }
 
     /// The number, if it is written as an integer of at most 127 bits.
-    pub(crate) fn integer(self) -> Option<i128> {
+    fn integer(self) -> Option<i128> {
         let magnitude = i128::from_str_radix(&self.plain_digits(), self.radix).ok()?;
         Some(if self.is_negative { -magnitude } else { magnitude })
     }

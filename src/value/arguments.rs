@@ -143,7 +143,7 @@ impl<'a> Sizes<'a> {
                 let &(size, from) =
                     self.dimensions.get(id).or(self.parameters.get(name.as_str()))?;
                 let name = if name.is_empty() { "it".into() } else { format!("`{name}`") };
-                Some((size, format!("argument {} makes {name}", from + 1)))
+                Some((size, format!("argument {} sets {name} to", from + 1)))
             }
         }
     }

@@ -4,9 +4,12 @@ mod arguments;
 mod array;
 mod element;
 mod error;
+mod escape;
 mod input_error;
 mod interface;
 mod read;
+#[cfg(test)]
+mod tests;
 mod write;
 
 use std::fmt;
@@ -14,9 +17,9 @@ use std::fmt;
 pub use array::{Array, Storage};
 pub use element::Element;
 pub use error::{Fault, RunError};
+pub(crate) use escape::unescape;
 pub use input_error::{InputError, Place, Problem};
 pub use interface::{Extent, Form, Interface, Layout, LeafType, Parameter};
-pub(crate) use read::unescape;
 pub use write::Format;
 
 use crate::primitive::{PrimType, Scalar};

@@ -289,7 +289,7 @@ ids!(exprs: ExprId, pats: PatId, types: TypeId, stmts: StmtId, imports: ImportId
 impl<T: Check> Check for AtLeastOne<'_, T> {
     fn check(&self, walk: &mut Walk<'_>) -> Checked {
         if self.1.is_empty() {
-            Err(format!("a `{}` list is empty", self.0))
+            Err(format!("the list `{}` is empty", self.0))
         } else {
             self.1.check(walk)
         }

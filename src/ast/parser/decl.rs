@@ -15,8 +15,7 @@ impl Parser<'_> {
             let first = self.position;
             match self.nested(Self::decl) {
                 Ok(decl) => decls.push(decl),
-                // Recovery from an earlier error may have skipped what is missing.
-                Err(_) if self.at(Token::End) && !self.errors.is_empty() => {}
+                Err(_) if self.has_skipped_to_end => {}
                 Err(error) => {
                     self.errors.push(*error);
                     self.skip_declaration(first, close);
@@ -47,6 +46,7 @@ impl Parser<'_> {
             }
             self.advance();
         }
+        self.has_skipped_to_end = true;
     }
 
     fn decl(&mut self) -> Parsed<Decl> {

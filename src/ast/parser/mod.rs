@@ -40,6 +40,8 @@ struct Parser<'a> {
     position: usize,
     file: File,
     errors: Vec<SyntaxError>,
+    /// Whether recovery took the rest of the file, and with it what enclosing modules now lack.
+    has_skipped_to_end: bool,
     /// How many constructs enclose the current one.
     nesting: u32,
     /// A bound on the height of the trees built so far for the current construct.
@@ -49,7 +51,16 @@ struct Parser<'a> {
 impl<'a> Parser<'a> {
     fn new(text: &'a str, source: FileId) -> Self {
         let (tokens, file) = (tokenize(text, source), File::default());
-        Self { text, tokens, position: 0, file, errors: Vec::new(), nesting: 0, height: 0 }
+        Self {
+            text,
+            tokens,
+            position: 0,
+            file,
+            errors: Vec::new(),
+            has_skipped_to_end: false,
+            nesting: 0,
+            height: 0,
+        }
     }
 
     fn token_at(&self, ahead: usize) -> (Token, Span) {

@@ -10,7 +10,6 @@ mod text;
 
 use std::io::Read;
 
-pub(crate) use scanner::unescape;
 use scanner::{Scanner, Token};
 
 use super::{Array, Kind, Place, Problem, Value};

@@ -4,9 +4,9 @@ use std::io::Read;
 
 use super::buffer::Buffer;
 use super::expect_type;
-use super::scanner::{Scanner, Token, unescape};
+use super::scanner::{Scanner, Token};
 use crate::primitive::{Numeral, PrimType, Scalar};
-use crate::value::{Array, Kind, Problem};
+use crate::value::{Array, Kind, Problem, unescape};
 
 /// Reads the value that starts with `first`, and tells how many of its sizes the text states.
 /// A scalar comes as an array of no dimensions.

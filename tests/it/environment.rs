@@ -1,0 +1,79 @@
+//! The environment variables, and each dump.
+
+use std::fs;
+
+use crate::support::Project;
+
+fn project() -> Project {
+    Project::new(
+        "def triple (x: f32) = loop y = x for _i < 2 do y + x
+         def main (xs: []f32) = map (+ 1) (map triple xs)",
+    )
+}
+
+fn headings(project: &Project, flags: &str) -> Vec<String> {
+    let outcome = project.run(flags, "[1]");
+    assert_eq!(outcome.success(), "[4.0f32]\n");
+    let names =
+        outcome.stderr.lines().filter_map(|line| line.strip_prefix("=== ")?.strip_suffix(" ==="));
+    names.map(String::from).collect()
+}
+
+#[test]
+fn each_phase_can_be_dumped() {
+    let plan = cfg!(feature = "ownership").then_some("plan");
+    for name in
+        ["ast", "hir", "mir", "join_ir", "lir", "legalize", "clif", "asm"].into_iter().chain(plan)
+    {
+        let outcome = project().env("OTHALA_DUMP", name).run("", "[1]");
+        assert_eq!(outcome.success(), "[4.0f32]\n");
+        let dump = outcome.stderr.strip_prefix(&format!("=== {name} ===\n")).expect(name);
+        assert!(dump.contains("triple") || dump.contains("main"), "{name}: {dump}");
+    }
+}
+
+#[test]
+fn dumps_come_in_the_order_of_the_pipeline() {
+    assert_eq!(headings(&project().env("OTHALA_DUMP", "lir, ast"), ""), ["ast", "lir"]);
+    let all = headings(&project().env("OTHALA_DUMP", "all"), "");
+    assert_eq!([&all[0], &all[all.len() - 1]], ["ast", "asm"]);
+}
+
+#[test]
+fn dumps_can_go_to_numbered_files() {
+    let project = project().env("OTHALA_DUMP", "ast,mir").env("OTHALA_DUMP_DIR", "dumps");
+    assert!(headings(&project, "").is_empty());
+    for name in ["dumps/01-ast.txt", "dumps/02-mir.txt"] {
+        assert!(fs::read_to_string(project.path(name)).unwrap().contains("triple"));
+    }
+}
+
+#[test]
+fn an_optional_pass_can_be_dumped_and_turned_off() {
+    let project = project().env("OTHALA_DUMP", "fuse");
+    assert!(headings(&project, "").contains(&"fuse".into()));
+    assert!(headings(&project, "-O0").is_empty());
+    assert!(headings(&project.env("OTHALA_DISABLE", "fuse"), "").is_empty());
+}
+
+#[test]
+fn vectorisation_can_be_turned_off() {
+    let lir = |project: Project| project.env("OTHALA_DUMP", "lir").run("", "[1]").stderr;
+    assert!(lir(project()).len() > lir(project().env("OTHALA_DISABLE", "vectorise")).len());
+}
+
+#[test]
+fn the_flag_overrides_the_default_lowering() {
+    let project = project().env("OTHALA_LOWERING", "ownership");
+    let status = if cfg!(feature = "ownership") { 0 } else { 2 };
+    assert_eq!(project.run("", "[1]").status, Some(status));
+    assert_eq!(project.run("--lowering legacy", "[1]").success(), "[4.0f32]\n");
+}
+
+#[test]
+fn a_misspelt_value_is_bad_usage() {
+    for variable in ["OTHALA_DUMP", "OTHALA_DISABLE", "OTHALA_ENABLE", "OTHALA_LOWERING"] {
+        let outcome = project().env(variable, "nonsense").run("", "[1]");
+        assert!(outcome.failure(2, "input/bad-option").contains("`nonsense`"));
+    }
+}

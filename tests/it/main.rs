@@ -1,0 +1,12 @@
+//! End-to-end tests, in one binary so that the compiler is linked once.
+
+mod api;
+mod command_line;
+mod environment;
+mod error_index;
+mod json_ast;
+mod programs;
+mod readme;
+mod sources;
+mod support;
+mod values;

@@ -1,0 +1,105 @@
+//! Source files as people save them, imports, and programs at and past the limits.
+
+use expect_test::expect;
+
+use crate::support::Project;
+
+#[test]
+fn editors_may_save_a_file_as_they_like() {
+    let source =
+        "\u{FEFF}-- größe\r\ndef main (größe: i32)\t(λ: i32) =\r\n\t[größe, λ,] -- the end";
+    assert_eq!(Project::new(source).run("", "1 2").success(), "[1i32, 2i32]\n");
+}
+
+#[test]
+fn text_that_is_not_utf8_is_refused_by_name() {
+    let project = Project::new("import \"old\"").file("old.fut", b"def x = 1\n-- caf\xE9\n");
+    expect![[r#"
+        error[syntax/not-utf8]: old.fut is not UTF-8 text
+         |
+         = note: line 2 has the byte 0xE9
+         = help: save the file with the UTF-8 encoding"#]]
+    .assert_eq(project.check().failure(1, "syntax/not-utf8"));
+}
+
+#[test]
+fn two_paths_to_one_file_give_one_module() {
+    let project = Project::new(
+        "import \"lib/make\"\nimport \"./lib/../t\"\ndef main (x: i32) = m.get (make x)",
+    )
+    .file("lib/make.fut", "import \"../t\"\ndef make = m.put")
+    .file(
+        "t.fut",
+        "module m : { type t  val put : i32 -> t  val get : t -> i32 } =
+               { type t = i32  def put (x: i32) = x  def get (x: i32) = x + 1 }",
+    );
+    assert_eq!(project.run("", "1").success(), "2i32\n");
+}
+
+#[test]
+fn the_prelude_can_be_imported_by_path() {
+    let project =
+        Project::new("module a = import \"/prelude/array\"\ndef main (n: i64) = a.iota n");
+    assert_eq!(project.run("", "2").success(), "[0i64, 1i64]\n");
+}
+
+#[test]
+fn a_missing_import_is_a_type_error() {
+    expect![[r#"
+        error[type/missing-import]: cannot import lib/gone.fut
+         --> main.fut:1:8
+          |
+        1 | import "lib/gone"
+          |        ^^^^^^^^^^ No such file or directory (os error 2)
+          |
+          = note: a path is relative to the importing file, and leaves out `.fut`"#]]
+    .assert_eq(Project::new("import \"lib/gone\"").check().failure(1, "type/missing-import"));
+}
+
+#[test]
+fn an_import_cycle_is_named() {
+    let project =
+        Project::new("import \"a\"").file("a.fut", "import \"b\"").file("b.fut", "import \"a\"");
+    expect![[r#"
+        error[type/import-cycle]: files import each other: a.fut -> b.fut -> a.fut
+         --> a.fut:1:8
+          |
+        1 | import "b"
+          |        ^^^ imports b.fut
+          |
+         ::: b.fut:1:8
+          |
+        1 | import "a"
+          |        --- imports a.fut"#]]
+    .assert_eq(project.check().failure(1, "type/import-cycle"));
+    Project::new("import \"main\"").check().failure(1, "type/import-cycle");
+}
+
+#[test]
+fn long_chains_are_within_the_limits() {
+    let lets = format!("def main (x: i32) = {} in x", "let x = x + 1 ".repeat(20_000));
+    assert_eq!(Project::new(lets).run("", "1").success(), "20001i32\n");
+    let sum = format!("def main (x: i32) = x{}", " + x".repeat(4_999));
+    assert_eq!(Project::new(sum).run("", "2").success(), "10000i32\n");
+}
+
+#[test]
+fn nesting_past_the_limit_is_refused() {
+    for (start, repeated) in [
+        ("def x = ", "("),
+        ("def x = ", "- "),
+        ("def x = ", "a + "),
+        ("def x = a", "[0]"),
+        ("def x = do { ", "if a then "),
+        ("def f ", "("),
+        ("type t = ", "[]"),
+        ("type t = ", "a -> "),
+        ("#[", "a("),
+        ("", "module m = { "),
+        ("module type t = ", "{ include "),
+        ("open m", " m"),
+    ] {
+        let project = Project::new(format!("{start}{}", repeated.repeat(110_000)));
+        assert!(project.check().failure(1, "syntax/too-deep").len() < 2000, "{repeated}");
+    }
+}
