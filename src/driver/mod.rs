@@ -10,6 +10,7 @@ mod program;
 pub mod test_block;
 #[cfg(test)]
 mod tests;
+mod tuning;
 
 use std::fmt::{Display, from_fn};
 use std::sync::Arc;
@@ -25,7 +26,7 @@ pub use program::{Measurement, Program};
 
 use crate::ast::{self, Root};
 use crate::codegen::{self, Executable};
-use crate::diagnostics::{Diagnostic, SourceMap};
+use crate::diagnostics::{Diagnostic, FileId, SourceMap};
 use crate::lir::{self, Target};
 #[cfg(feature = "ownership")]
 use crate::ownership::report::PlanReport;
@@ -152,7 +153,8 @@ impl Compiler<'_> {
             }
             None => hir.entries.iter().collect(),
         };
-        let (mir, interfaces) = mir::specialise(hir, sources, &entries)
+        let tuning = tuning::read(&sources[FileId::default()].path)?;
+        let (mir, interfaces) = mir::specialise(hir, sources, &entries, &tuning)
             .map_err(|error| Error::stopped(sources, vec![error]))?;
         self.dumper.dump("mir", &mir)?;
         verify("specialise", || mir::verify(&mir));

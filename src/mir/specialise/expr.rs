@@ -14,6 +14,7 @@ use crate::hir::{
     self, Attr, Binding, ExprId, ExprKind, Name, NewSize, Notation, Size, TypeId, field_order,
 };
 use crate::mir::{Inline, Operand, Operation};
+use crate::primitive::PrimType;
 use crate::value::Fault;
 
 impl<'a> Specialiser<'a> {
@@ -246,6 +247,7 @@ impl<'a> Specialiser<'a> {
         let value = self.within(context, |this| this.expr(expr, env))?;
         Ok(match name {
             "blank" | "scratch" => self.blank(&value),
+            "param" => self.tuned(attr, self.hir[expr].ty).unwrap_or(value),
             "opaque" => self.opaque(&value),
             "trace" => {
                 let label = &attr.args.first().unwrap_or(attr).name.text;
@@ -257,5 +259,11 @@ impl<'a> Specialiser<'a> {
             }
             _ => value,
         })
+    }
+
+    /// The value that `#[param(name)]` has been given, for an expression of type `ty`.
+    fn tuned(&self, attr: &Attr, ty: TypeId) -> Option<Value> {
+        let value = self.tuning.get(attr.args.first()?.name.text.as_str())?;
+        (self.hir[ty] == hir::Type::Prim(PrimType::I64)).then(|| Value::size(Operand::i64(*value)))
     }
 }

@@ -53,15 +53,20 @@ use crate::value::Interface;
 const STEPS: usize = 3_000_000;
 const STEPS_PER_EXPRESSION: usize = 100;
 
+/// The values that replace expressions marked `#[param(name)]`, by name.
+pub(crate) type Tuning = FxHashMap<String, i64>;
+
 /// Gives the program of `entries`, and an interface for each of them.
 pub(crate) fn specialise(
     hir: &hir::Program,
     sources: &SourceMap,
     entries: &[&hir::Entry],
+    tuning: &Tuning,
 ) -> Result<(Program<Function>, Vec<Interface>), Diagnostic> {
     let mut specialiser = Specialiser {
         hir,
         sources,
+        tuning,
         linker: Linker::new(hir),
         envs: Envs::default(),
         codes: FxHashMap::default(),
@@ -85,6 +90,7 @@ pub(crate) fn specialise(
 struct Specialiser<'a> {
     hir: &'a hir::Program,
     sources: &'a SourceMap,
+    tuning: &'a Tuning,
     linker: Linker<'a>,
     envs: Envs,
     /// Every function met so far, by its body.

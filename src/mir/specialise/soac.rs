@@ -3,10 +3,10 @@
 use itertools::Itertools;
 
 use super::error::Result;
-use super::shape::Shape;
+use super::shape::{Extent, Shape};
 use super::value::{Callee, Closure, Leaf, Value};
 use super::{Context, Specialiser};
-use crate::mir::{Lambda, Monoid, Operand, Operation, Output, Rvalue, Scan, Sweep, Type};
+use crate::mir::{Lambda, LocalId, Monoid, Operand, Operation, Output, Rvalue, Scan, Sweep, Type};
 use crate::primitive::{Op, PrimType, Scalar};
 
 type Outputs = Vec<Output<Operand, Lambda>>;
@@ -28,21 +28,30 @@ impl Specialiser<'_> {
         row: &Shape,
     ) -> Result<Value> {
         self.check_size(width);
+        // The sizes that are at hand come first, so that the body uses the same operands.
+        self.map_extents(row, &row.skeleton(), &mut |this, extent| {
+            let size = this.size_at_hand(extent.dim)?.unwrap_or(extent.size);
+            Ok(this.row_size(size, extent))
+        })?;
         let outside = self.builder.locals.len();
         let (body, made) =
             self.each(&[], |this, params| this.apply(function, &[Value::size(params[0])]))?;
         // The body does not run if there are no rows, so a size that it computes is of no use.
         let made = self.map_extents(row, &made, &mut |this, extent| {
-            let is_inside =
-                extent.size.local().is_some_and(|it| it.into_raw().into_u32() as usize >= outside);
+            let is_inside = |local: LocalId| local.into_raw().into_u32() as usize >= outside;
+            let is_inside = extent.size.local().is_some_and(is_inside);
             let size = if is_inside { this.needed_size(extent.dim)? } else { extent.size };
-            if extent.in_payload {
-                return Ok(this.at_least_zero(size));
-            }
-            this.check_size(size);
-            Ok(size)
+            Ok(this.row_size(size, extent))
         })?;
         Ok(self.collect(width, body, &made))
+    }
+
+    fn row_size(&mut self, size: Operand, extent: Extent) -> Operand {
+        if extent.in_payload {
+            return self.at_least_zero(size);
+        }
+        self.check_size(size);
+        size
     }
 
     pub(super) fn reduce(

@@ -17,7 +17,7 @@ fn try_specialise(text: &str) -> Result<(Program<Function>, Vec<Interface>), Dia
     let mut sources = SourceMap::default();
     let ast = ast::load(Root::Source { path: Path::new("test.fut"), text }, &mut sources).unwrap();
     let (hir, _) = hir::check(&ast).unwrap();
-    specialise(&hir, &sources, &hir.entries.iter().collect_vec())
+    specialise(&hir, &sources, &hir.entries.iter().collect_vec(), &Default::default())
 }
 
 /// The verified MIR of every entry point of a program.
@@ -97,27 +97,24 @@ fn a_row_has_the_size_of_its_type() {
     check(
         "def main (n: i64) (m: i64) = tabulate n (\\i -> replicate (m + 1) i)",
         expect![[r#"
-        noinline fn main@0(n: i64, m: i64) -> ([][]i64)
-          %0: bool = le.i64 0, n
-          check %0 else NegativeSize [n]
-          %1: i64 = add.i64 m, 1
-          %2: bool = le.i64 0, %1
-          check %2 else NegativeSize [%1]
-          %3: [][]i64 = sweep n
-            each (i: i64)
-              %4: i64 = add.i64 m, 1
-              %5: bool = le.i64 0, %4
-              check %5 else NegativeSize [%4]
-              %6: []i64 = sweep %4
-                each (%7: i64)
-                  yield i
-                collect []
-              yield %6
-            collect [%1]
-          yield %3
+            noinline fn main@0(n: i64, m: i64) -> ([][]i64)
+              %0: bool = le.i64 0, n
+              check %0 else NegativeSize [n]
+              %1: i64 = add.i64 m, 1
+              %2: bool = le.i64 0, %1
+              check %2 else NegativeSize [%1]
+              %3: [][]i64 = sweep n
+                each (i: i64)
+                  %4: []i64 = sweep %1
+                    each (%5: i64)
+                      yield i
+                    collect []
+                  yield %4
+                collect [%1]
+              yield %3
 
-        entry main = @0
-    "#]],
+            entry main = @0
+        "#]],
     );
 }
 
