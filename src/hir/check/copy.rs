@@ -19,6 +19,9 @@ use crate::hir::{
     ValueKind,
 };
 
+/// The most names that all the copies of a program may have together.
+pub(super) const MAX_COPIED_NAMES: usize = 500_000;
+
 pub(super) struct Copier<'c, 'a> {
     checker: &'c mut Checker<'a>,
     copies: Copies,
@@ -86,7 +89,11 @@ impl<'c, 'a> Copier<'c, 'a> {
 
     pub(super) fn module(&mut self, module: &Module) -> Module {
         match module {
-            Module::Structure(env) => Module::Structure(Rc::new(self.env(env))),
+            Module::Structure(_) if self.checker.copied > MAX_COPIED_NAMES => Module::Broken,
+            Module::Structure(env) => {
+                self.checker.copied += 1 + env.terms.len() + env.types.len();
+                Module::Structure(Rc::new(self.env(env)))
+            }
             &Module::Functor(functor) => Module::Functor(self.functor(functor)),
             Module::Broken => Module::Broken,
         }

@@ -5,6 +5,7 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::Checker;
+use super::copy::MAX_COPIED_NAMES;
 use super::env::{Deferred, Env, Lazy, Term, TypeDef};
 use super::error::{EntryFault, Namespace, Problem};
 use super::infer::{Start, Typed};
@@ -12,6 +13,9 @@ use crate::ast::{self, DeclKind};
 use crate::diagnostics::Span;
 use crate::hir::intern::Has;
 use crate::hir::{Definition, Item, Liftedness, Link, Name, Scheme, TypeId, ValueId, ValueKind};
+
+/// An opened module is a layer of the scope, which is free, until lookups have this many to search.
+const MAX_LAYERS: usize = 24;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Level {
@@ -35,6 +39,7 @@ struct Reading {
 impl<'a> Checker<'a> {
     /// Reads `decls` and gives what they export. Their layers stay on the scope.
     pub(super) fn declarations(&mut self, decls: &'a [ast::Decl], level: Level) -> Rc<Env> {
+        let copied = self.copied;
         let mut exports = Env::default();
         let mut defined = Defined::default();
         self.place.scope.push(Rc::default());
@@ -44,6 +49,14 @@ impl<'a> Checker<'a> {
             }
             self.declaration(decl, level, (!decl.is_local).then_some(&mut exports));
             self.report_overflow(decl.span);
+            if self.copied > MAX_COPIED_NAMES {
+                // Nothing after this could be checked, so it is enough to blame the file's declaration.
+                if level == Level::File && copied <= MAX_COPIED_NAMES {
+                    self.report(decl.span, Problem::ModulesTooLarge);
+                }
+                exports.is_broken = true;
+                break;
+            }
         }
         Rc::new(exports)
     }
@@ -105,7 +118,11 @@ impl<'a> Checker<'a> {
     }
 
     pub(super) fn open(&mut self, env: Rc<Env>) {
-        self.place.scope.extend([env, Rc::default()]);
+        if self.place.scope.len() < MAX_LAYERS {
+            self.place.scope.extend([env, Rc::default()]);
+        } else {
+            self.innermost().include(&env);
+        }
     }
 
     pub(super) fn imported(&self, import: ast::ImportId) -> Rc<Env> {

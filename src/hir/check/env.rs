@@ -14,6 +14,9 @@ use crate::diagnostics::Span;
 use crate::hir::{AbstractId, FunctorId, Liftedness, Name, Part, Scheme, ValueId};
 use crate::primitive::PrimType;
 
+/// After this many errors, no time is spent on looking for what a name may be a misspelling of.
+const MAX_SUGGESTIONS: usize = 50;
+
 type Names<T> = IndexMap<Name, T, FxBuildHasher>;
 
 /// The names of a module, or one layer of a scope.
@@ -223,9 +226,11 @@ impl<'a> Checker<'a> {
         if found.is_some() || layers.iter().any(|env| env.is_broken) {
             return found.cloned();
         }
-        let mut known: Vec<&Name> = locals.map(|local| local as &Name).collect();
-        known.extend(layers.iter().rev().flat_map(|env| env.names(space)));
-        let similar = similar(&name.text, known.into_iter());
+        let globals = layers.iter().rev().flat_map(|env| env.names(space));
+        let wants_suggestion = self.errors.len() < MAX_SUGGESTIONS;
+        let similar = wants_suggestion
+            .then(|| similar(&name.text, locals.map(|local| local as &Name).chain(globals)))
+            .flatten();
         let module = module.map(|(module, _)| module.text.clone());
         self.report(
             name.span,

@@ -130,6 +130,7 @@ pub(super) enum Problem {
         fault: EntryFault,
     },
     TypeTooLarge,
+    ModulesTooLarge,
     TooManyConstructors,
     UnusedName {
         name: Name,

@@ -57,6 +57,8 @@ struct Checker<'a> {
     same_as: FxHashMap<ValueId, ValueId>,
     /// The abstract types of the module types that are being matched.
     revealed: matching::Definitions,
+    /// How many names have been copied for module types and applications.
+    copied: usize,
     errors: Vec<(Span, Problem)>,
     warnings: Vec<(Span, Problem)>,
 }
@@ -83,6 +85,7 @@ impl<'a> Checker<'a> {
             shapes: FxHashMap::default(),
             same_as: FxHashMap::default(),
             revealed: FxHashMap::default(),
+            copied: 0,
             errors: Vec::new(),
             warnings: Vec::new(),
         };

@@ -1,5 +1,6 @@
 //! Puts each [`Problem`] into words.
 
+use super::copy::MAX_COPIED_NAMES;
 use super::error::{
     Clash, EntryFault, Kind, MatchFault, Namespace, Origin, Problem, RecursionFault, Restriction,
     Role, Source,
@@ -255,6 +256,12 @@ pub(super) fn word(span: Span, problem: Problem) -> Diagnostic {
                 format!("a type may have {MAX_TYPE_WEIGHT} parts when it is written out in full"),
             )
         }
+        Problem::ModulesTooLarge => error(
+            "type/too-large",
+            "the modules of this program are too large".into(),
+            "in this declaration",
+        )
+        .note(format!("module types and applications may give {MAX_COPIED_NAMES} names in all")),
         Problem::TooManyConstructors => {
             error("type/too-large", "this sum has too many constructors".into(), "in this type")
                 .note(format!("a sum may have {MAX_CONSTRUCTORS}"))

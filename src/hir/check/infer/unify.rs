@@ -170,8 +170,7 @@ impl Infer<'_, '_> {
         span: Span,
     ) -> bool {
         let demands = demands.into();
-        if matches!(demands.form, Form::Any | Form::Scalar(_)) && self.impose(ty, &demands).is_ok()
-        {
+        if self.impose(ty, &demands).is_ok() {
             return true;
         }
         let expected = self.fresh_with(demands, span);

@@ -1,5 +1,6 @@
 //! The sizes of expressions.
 
+use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::Sizer;
@@ -12,6 +13,9 @@ use crate::hir::{
     VarId, field_position,
 };
 use crate::primitive::Op;
+
+/// A size with no more nodes than this always stays as it is written.
+const SHORT_SIZE_WEIGHT: u32 = 24;
 
 impl Sizer<'_, '_> {
     pub(super) fn expr(&mut self, expr: ExprId) -> TypeId {
@@ -71,9 +75,15 @@ impl Sizer<'_, '_> {
             }
             ExprKind::Access(base, step) => {
                 let base = self.expr(*base);
-                self.step(base, step, &mut |sizer, size| {
+                let ty = self.step(base, step, &mut |sizer, size| {
                     size.unwrap_or_else(|| sizer.unknown_size(expr, Source::Slice))
-                })
+                });
+                if let Step::Index(_) = step {
+                    let ty = self.resolve(ty);
+                    self.bounded(expr, ty)
+                } else {
+                    ty
+                }
             }
             ExprKind::Update { source, path, value } => self.update(*source, path, *value),
             ExprKind::Op(_, operands) => {
@@ -179,24 +189,33 @@ impl Sizer<'_, '_> {
     pub(super) fn result(&mut self, expr: ExprId, ty: TypeId) -> TypeId {
         let ty = self.open_with(ty, |sizer, _| sizer.unknown_size(expr, Source::Result));
         self.limit_hiding(ty, Hiding::AsTypeParameter);
-        if self.types().weight(ty) <= MAX_SIZE_WEIGHT {
+        self.bounded(expr, ty)
+    }
+
+    /// The type `ty` of `expr`, with its long sizes simplified or made unknown. Without this, a
+    /// chain of calls or slices could add to a size, or double it, at every step.
+    fn bounded(&mut self, expr: ExprId, ty: TypeId) -> TypeId {
+        if self.types().weight(ty) <= SHORT_SIZE_WEIGHT {
             return ty;
         }
-        // Without a limit, a chain of calls could double a size at every step.
-        let mut smaller = Vec::<(SizeId, SizeId)>::new();
-        for size in self.types().shape(ty, Hidden::Count) {
-            if self.types().weight(size) > MAX_SIZE_WEIGHT
-                && smaller.iter().all(|pair| pair.0 != size)
-            {
-                let simple = self.simplify(size);
-                let is_small = self.types().weight(simple) <= MAX_SIZE_WEIGHT / 2;
-                smaller.push((
-                    size,
-                    if is_small { simple } else { self.unknown_size(expr, Source::Result) },
-                ));
+        let mut shorter = Vec::new();
+        for size in self.types().shape(ty, Hidden::Count).into_iter().unique() {
+            let weight = self.types().weight(size);
+            if weight <= SHORT_SIZE_WEIGHT {
+                continue;
+            }
+            let simple = self.simplify(size);
+            match self.types().weight(simple) {
+                new if new > MAX_SIZE_WEIGHT => {
+                    shorter.push((size, self.unknown_size(expr, Source::Result)))
+                }
+                new if new <= weight / 2 || weight > MAX_SIZE_WEIGHT => {
+                    shorter.push((size, simple))
+                }
+                _ => {}
             }
         }
-        self.types().replacing(&smaller).ty(ty)
+        if shorter.is_empty() { ty } else { self.types().replacing(&shorter).ty(ty) }
     }
 
     fn apply(&mut self, expr: ExprId, function: ExprId, args: &[ExprId]) -> TypeId {

@@ -13,7 +13,7 @@ use crate::hir::{
 use crate::primitive::Member;
 
 /// The most nodes that a size may have. A larger one is an unknown size.
-pub(super) const MAX_SIZE_WEIGHT: u32 = 400;
+pub(super) const MAX_SIZE_WEIGHT: u32 = 200;
 
 impl Sizer<'_, '_> {
     /// What sizes call the value of `expr`, whose own sizes have been found.
