@@ -20,7 +20,7 @@ def g [n] x : t =
   in if x then a[:] else do {
     var v: t = 0;
     let w = 1;
-    for i < n do if v then break; else { v[i].f := w; continue; }
+    for i < n do if v then break; else { v[i].f := w; continue; };
     while v do return v;
     v
   }

@@ -1,10 +1,14 @@
 //! Shows diagnostics to people, as annotated source, and to programs, as JSON.
 
-use annotate_snippets::{AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use annotate_snippets::{Annotation, AnnotationKind, Group, Level, Patch, Renderer, Snippet};
+use indexmap::IndexMap;
 use itertools::Itertools;
 use serde_json::{Value, json};
 
-use super::{Diagnostic, Severity, SourceMap, Span};
+use super::{Diagnostic, Severity, SourceFile, SourceMap, Span};
+
+/// Labels that lie further apart than this on a line are shown separately.
+const MAX_COLUMNS: usize = 200;
 
 impl Diagnostic {
     /// The message with the source that it is about, as plain text.
@@ -44,34 +48,22 @@ impl Diagnostic {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
         };
-        // A JSON tree need not come with its source.
-        let is_shown =
-            |span: Span| sources[span.file].text.get(span.range()).is_some() && span.end > 0;
-        let labels = self.labels.iter().enumerate().filter(|(_, label)| is_shown(label.span));
-        let snippets = labels.clone().map(|(_, label)| label.span.file).unique().map(|file| {
-            let here = labels.clone().filter(|(_, label)| label.span.file == file);
-            let annotations = here.map(|(position, label)| {
-                let kind =
-                    if position == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
-                kind.span(label.span.range())
-                    .label(Some(&*label.message).filter(|text| !text.is_empty()))
-            });
-            let source = &sources[file];
-            Snippet::source(&source.text)
-                .path(source.path.to_string_lossy())
-                .annotations(annotations)
-        });
         let notes = self.notes.iter().map(|note| Level::NOTE.message(note));
-        let main =
-            level.primary_title(&self.message).id(self.code).elements(snippets).elements(notes);
+        let main = level
+            .primary_title(&self.message)
+            .id(self.code)
+            .elements(self.snippets(sources))
+            .elements(notes);
         let Some(help) = &self.help else { return vec![main] };
         match help.edits.first() {
             Some((first, _))
-                if help.edits.iter().all(|&(at, _)| at.file == first.file && is_shown(at)) =>
+                if help
+                    .edits
+                    .iter()
+                    .all(|&(at, _)| at.file == first.file && is_shown(at, sources)) =>
             {
                 let patches = help.edits.iter().map(|(span, text)| Patch::new(span.range(), text));
-                let source = &sources[first.file];
-                let mended = Snippet::source(&source.text).path(source.path.to_string_lossy());
+                let mended = snippet(&sources[first.file]);
                 vec![
                     main,
                     Level::HELP.secondary_title(&help.message).element(mended.patches(patches)),
@@ -80,6 +72,34 @@ impl Diagnostic {
             _ => vec![main.element(Level::HELP.message(&help.message))],
         }
     }
+
+    fn snippets<'a>(&'a self, sources: &'a SourceMap) -> Vec<Snippet<'a, Annotation<'a>>> {
+        let mut snippets = IndexMap::new();
+        let labels = self.labels.iter().enumerate();
+        for (position, label) in labels.filter(|(_, label)| is_shown(label.span, sources)) {
+            let (file, span) = (label.span.file, label.span);
+            let kind =
+                if position == 0 { AnnotationKind::Primary } else { AnnotationKind::Context };
+            let message = Some(&*label.message).filter(|text| !text.is_empty());
+            // A snippet shows all of a line between its labels, and generated lines can be huge.
+            let stretch = sources[file].line_and_column(span.start).1 / MAX_COLUMNS;
+            let annotations: &mut Vec<_> = snippets.entry((file, stretch)).or_default();
+            annotations.push(kind.span(span.range()).label(message));
+        }
+        let snippets = snippets.into_iter();
+        snippets
+            .map(|((file, _), annotations)| snippet(&sources[file]).annotations(annotations))
+            .collect()
+    }
+}
+
+/// A JSON tree need not come with its source.
+fn is_shown(span: Span, sources: &SourceMap) -> bool {
+    span.end > 0 && sources[span.file].text.get(span.range()).is_some()
+}
+
+fn snippet<T: Clone>(file: &SourceFile) -> Snippet<'_, T> {
+    Snippet::source(&file.text).path(file.path.to_string_lossy())
 }
 
 fn span_json(span: Span, sources: &SourceMap) -> Value {

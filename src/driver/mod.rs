@@ -35,8 +35,8 @@ use crate::value::Interface;
 use crate::{hir, join_ir, mir};
 
 /// Phases recurse over nesting, as deep as the parser allows. Only the part of the stack that
-/// they reach takes memory.
-const STACK_BYTES: usize = 1 << 30;
+/// they reach takes memory. The frames of an unoptimised build are several times as large.
+const STACK_BYTES: usize = if cfg!(debug_assertions) { 2 << 30 } else { 1 << 30 };
 
 /// Compiles the entry point that `options` names, or else all of them.
 pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {

@@ -20,6 +20,11 @@ impl Program {
     pub(crate) fn show(&self, ty: TypeId) -> String {
         Show::new(self).ty(ty)
     }
+
+    /// Like [`Self::show`], but a size without a name is `[]`, as in a parameter's annotation.
+    pub(crate) fn show_as_written(&self, ty: TypeId) -> String {
+        Show { numbers_sizes: false, ..Show::new(self) }.ty(ty)
+    }
 }
 
 /// Numbers what has no name in the order of first mention, the same in all that it writes.
@@ -29,6 +34,7 @@ pub(super) struct Show<'a> {
     unnamed_types: IndexSet<u32, FxBuildHasher>,
     /// Says what is known of a type that is being inferred, if anything.
     pub(super) sketch: &'a dyn Fn(u32) -> Option<String>,
+    numbers_sizes: bool,
     budget: u32,
 }
 
@@ -47,7 +53,14 @@ const APPLICATION: u8 = 9;
 impl<'a> Show<'a> {
     pub(super) fn new(program: &'a Program) -> Self {
         let (unnamed_sizes, unnamed_types) = Default::default();
-        Self { program, unnamed_sizes, unnamed_types, sketch: &|_| None, budget: 0 }
+        Self {
+            program,
+            unnamed_sizes,
+            unnamed_types,
+            sketch: &|_| None,
+            numbers_sizes: true,
+            budget: 0,
+        }
     }
 
     pub(super) fn ty(&mut self, ty: TypeId) -> String {
@@ -79,6 +92,7 @@ impl<'a> Show<'a> {
 
     pub(super) fn var(&mut self, var: VarId) -> String {
         match self.program[var].name.as_str() {
+            "" if !self.numbers_sizes => String::new(),
             "" => format!("d{}", number(&mut self.unnamed_sizes, Size::Var(var))),
             name => name.into(),
         }

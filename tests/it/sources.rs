@@ -84,6 +84,18 @@ fn long_chains_are_within_the_limits() {
 }
 
 #[test]
+fn the_longest_chain_that_parses_also_compiles() {
+    let project = Project::new(format!("def main (x: i32) = x{}", " + x".repeat(99_990)));
+    assert_eq!(project.run("--engine vm -O0", "1").success(), "99991i32\n");
+}
+
+#[test]
+fn a_diagnostic_about_a_huge_line_is_short() {
+    let project = Project::new(format!("def x = ({} def", "1, ".repeat(10_000) + "1"));
+    assert!(project.check().failure(1, "syntax/unexpected-token").len() < 1000);
+}
+
+#[test]
 fn nesting_past_the_limit_is_refused() {
     for (start, repeated) in [
         ("def x = ", "("),

@@ -56,11 +56,11 @@ fn a_bad_value_names_the_argument_the_place_and_the_cause() {
         error[input/size-mismatch]: argument 2 (weights: [n]f64), at line 1, column 13: it has a dimension of size 2, but argument 1 sets `n` to 1
         error[input/size-mismatch]: argument 1 (rows: [n][3]u8), at line 1, column 1: it has a dimension of size 2, but its type says 3
         error[input/size-mismatch]: argument 2 (xs: [n]i32), at line 1, column 3: it has a dimension of size 2, but argument 1 sets `n` to 3
-        error[input/wrong-type]: argument 1 (xs: [d₁]f32), at line 1, column 2: expected a value of type f32, found `1f64`
-        error[input/malformed-value]: argument 1 (xs: [d₁]f32), at line 1, column 4: expected `,` or `]`, found `2`
-        error[input/not-utf8]: argument 1 (xs: [d₁]f32), at line 1, column 1: the input is neither UTF-8 text nor a binary value
-        error[input/bad-binary]: argument 1 (xs: [d₁]f32), at byte 0: the binary value is damaged: it is cut off after 4 of 4000 bytes
-        error[input/too-large]: argument 1 (xs: [d₁]f32), at byte 0: [1152921504606846976]f32 is too large to hold in memory
+        error[input/wrong-type]: argument 1 (xs: []f32), at line 1, column 2: expected a value of type f32, found `1f64`
+        error[input/malformed-value]: argument 1 (xs: []f32), at line 1, column 4: expected `,` or `]`, found `2`
+        error[input/not-utf8]: argument 1 (xs: []f32), at line 1, column 1: the input is neither UTF-8 text nor a binary value
+        error[input/bad-binary]: argument 1 (xs: []f32), at byte 0: the binary value is damaged: it is cut off after 4 of 4000 bytes
+        error[input/too-large]: argument 1 (xs: []f32), at byte 0: [1152921504606846976]f32 is too large to hold in memory
     "#]].assert_eq(&messages.concat());
 }
 

@@ -103,6 +103,8 @@ impl Parser<'_> {
         let goes_on = |parser: &Self| !matches!(parser.peek(), Token::CloseBrace | Token::End);
         let stmts = self.repeated(goes_on, |parser| parser.stmt(enclosure))?;
         self.close(open, Token::CloseBrace)?;
+        // None is needed, but one does no harm.
+        self.eat(Token::Semicolon);
         Ok(stmts)
     }
 }

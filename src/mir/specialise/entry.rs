@@ -81,7 +81,7 @@ impl Specialiser<'_> {
         let leaves = numbered.leaves().iter().map(leaf_type).collect();
         let mut describer = Describer { hir: self.hir, outer: Vec::new(), leaves };
         let form = describer.form(Some(ty), &shape, &numbered);
-        Ok(Layout { text: self.hir.show(ty), form, leaves: describer.leaves })
+        Ok(Layout { text: self.hir.show_as_written(ty), form, leaves: describer.leaves })
     }
 }
 
