@@ -152,7 +152,8 @@ fn each_timed_call_writes_its_microseconds() {
     for (flags, calls) in [("-t times", 1), ("-r 3 -t times", 3)] {
         assert_eq!(project.run(flags, "2").success(), "[0i64, 1i64]\n");
         let times = fs::read_to_string(project.path("times")).unwrap();
-        assert_eq!(times.lines().map(|line| line.parse::<u64>().unwrap()).count(), calls);
+        let is_number: Vec<_> = times.lines().map(|line| line.parse::<u64>().is_ok()).collect();
+        assert_eq!(is_number, vec![true; calls]);
     }
 }
 
