@@ -31,9 +31,10 @@ fn write_function(
     let mut relocations = code.relocations.clone();
     relocations.sort_by_key(|relocation| relocation.offset);
     let mut relocations = relocations.into_iter().peekable();
-    let (instructions, constants) = code.bytes.split_at(code.code_len);
+    let instructions = decode(&code.bytes[..code.code_len]);
+    let constants = &code.bytes[instructions.iter().map(|(length, _)| length).sum()..];
     let mut offset = 0;
-    for (length, line) in decode(instructions).into_iter().chain(words(constants)) {
+    for (length, line) in instructions.into_iter().chain(words(constants)) {
         write!(text, "  {offset:04x}  {line}")?;
         offset += length;
         while let Some(relocation) = relocations.next_if(|relocation| relocation.offset < offset) {
@@ -44,7 +45,8 @@ fn write_function(
     Ok(())
 }
 
-/// The length and the text of each instruction.
+/// The length and the text of each instruction. Cranelift does not say where its constants start,
+/// so this stops at the padding before the first one that an instruction reads.
 fn decode(bytes: &[u8]) -> Vec<(usize, String)> {
     if !cfg!(target_arch = "x86_64") {
         return words(bytes).collect();
@@ -57,12 +59,19 @@ fn decode(bytes: &[u8]) -> Vec<(usize, String)> {
     options.set_hex_suffix("");
     options.set_branch_leading_zeros(false);
     options.set_show_branch_size(false);
-    let line = |instruction: iced_x86::Instruction| {
+    let mut decoder = Decoder::new(64, bytes, DecoderOptions::NONE);
+    let (mut lines, mut end) = (Vec::new(), bytes.len());
+    while bytes.get(decoder.position()..end).is_some_and(|rest| rest.iter().any(|&byte| byte != 0))
+    {
+        let instruction = decoder.decode();
+        if instruction.is_ip_rel_memory_operand() {
+            end = end.min(instruction.ip_rel_memory_address() as usize);
+        }
         let mut line = String::new();
         formatter.format(&instruction, &mut line);
-        (instruction.len(), line)
-    };
-    Decoder::new(64, bytes, DecoderOptions::NONE).into_iter().map(line).collect()
+        lines.push((instruction.len(), line));
+    }
+    lines
 }
 
 fn words(bytes: &[u8]) -> impl Iterator<Item = (usize, String)> {

@@ -9,7 +9,7 @@ pub(super) const FUNCTION_ALIGNMENT: usize = 64;
 #[derive(Clone, Debug, Default)]
 pub(super) struct MachineCode {
     pub(super) bytes: Vec<u8>,
-    /// How many of the bytes are instructions. Constants follow them.
+    /// The bytes from here on are constants.
     pub(super) code_len: usize,
     pub(super) relocations: Vec<Relocation>,
 }
