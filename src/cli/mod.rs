@@ -1,5 +1,6 @@
 //! The `othala` command, with one file for each subcommand.
 
+mod aliases;
 mod check;
 mod diff;
 mod explain;
@@ -24,6 +25,7 @@ pub fn main() -> ExitCode {
         Command::Check(command) => command.run(),
         Command::Run(command) => command.run(),
         Command::Diff(command) => command.run(),
+        Command::Aliases(command) => command.run(),
         Command::Plan(command) => command.run(),
         Command::Explain(command) => command.run(),
     };
@@ -41,6 +43,7 @@ enum Command {
     Check(check::Check),
     Run(run::Run),
     Diff(diff::Diff),
+    Aliases(aliases::Aliases),
     Plan(plan::Plan),
     Explain(explain::Explain),
 }

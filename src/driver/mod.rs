@@ -62,6 +62,15 @@ pub fn check(root: Root<'_>, options: &Options) -> Result<Report, Error> {
     with_compiler(options, |compiler| Ok(compiler.check(root)?.warnings))
 }
 
+/// Checks a program, and lists each definition's modes and each binding's alias set.
+pub fn aliases(root: Root<'_>, options: &Options) -> Result<String, Error> {
+    with_compiler(options, |compiler| {
+        let Checked { hir, warnings } = compiler.check_types(root)?;
+        hir::alias::describe(&hir, &warnings.sources, options.strict)
+            .map_err(|errors| Error::stopped(&warnings.sources, errors))
+    })
+}
+
 /// The syntax tree of a program's root file, as JSON that can be compiled in its place.
 pub fn syntax_tree(root: Root<'_>, options: &Options) -> Result<String, Error> {
     with_compiler(options, |compiler| {
@@ -134,11 +143,19 @@ impl Compiler<'_> {
     }
 
     pub(crate) fn check(&mut self, root: Root<'_>) -> Result<Checked, Error> {
+        let checked = self.check_types(root)?;
+        let sources = &checked.warnings.sources;
+        hir::alias::check(&checked.hir, sources, self.options.strict)
+            .map_err(|errors| Error::stopped(sources, errors))?;
+        Ok(checked)
+    }
+
+    /// All of [`Self::check`] but the aliases.
+    pub(crate) fn check_types(&mut self, root: Root<'_>) -> Result<Checked, Error> {
         let (ast, sources) = self.load(root)?;
         let stopped = |errors| Error::stopped(&sources, errors);
         let (hir, warnings) = hir::check(&ast).map_err(stopped)?;
         self.dumper.dump("hir", &hir)?;
-        // JOIN alias: the alias checker, with `self.options.strict`.
         Ok(Checked { hir, warnings: Report::new(sources, warnings) })
     }
 

@@ -28,6 +28,7 @@
 //! coercion, mention only variables that are bound once the operands of that expression have
 //! run. So do the sizes in the parameters of a function, given its earlier parameters.
 
+pub(crate) mod alias;
 mod check;
 mod expr;
 mod fold;
