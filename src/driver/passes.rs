@@ -1,10 +1,46 @@
 //! The passes over JoinIR, in order, and the loop that runs them.
 
 use super::{Error, Options, verify};
-use crate::join_ir::{self, Program};
+use crate::join_ir::{self, Program, passes};
 
 /// A name may appear more than once. Options and dumps then apply to each appearance.
-pub(crate) const PASSES: &[Pass] = &[];
+pub(crate) const PASSES: &[Pass] = &[
+    // Every other pass works inside one function.
+    optional("inline", passes::inline),
+    // A check that is proved no longer stands between the sweeps that could be fused.
+    optional("simplify", passes::simplify),
+    optional("remove_copies", passes::remove_copies),
+    // This recognises sweeps that unrolling and delaying would dissolve.
+    optional("split_operators", passes::split_operators),
+    optional("unroll", passes::unroll),
+    optional("spread_tiny_arrays", passes::spread_tiny_arrays),
+    // A `replicate` should vanish rather than be hoisted, or be stored by a merged sweep.
+    optional("delay_cheap", passes::delay_cheap),
+    // Invariant work leaves its loop before it is fused with work that has to stay.
+    optional("hoist", passes::hoist),
+    optional("nest_flat_sweeps", passes::nest_flat_sweeps),
+    optional("split_concats", passes::split_concats),
+    optional("fuse_producers", passes::fuse_producers),
+    // The reduction repeats what has been fused into the scan, instead of storing it.
+    optional("reduce_totals", passes::reduce_totals),
+    optional("fuse_filters", passes::fuse_filters),
+    optional("delay_once", passes::delay_once),
+    optional("fuse_producers", passes::fuse_producers),
+    // A sweep that has been merged with a sibling waits for all that the sibling waits for,
+    // which could keep it from its producer or its consumer.
+    optional("fuse_siblings", passes::fuse_siblings),
+    // Fusion puts indices where they are used, and leaves rows that are merely copied.
+    optional("simplify", passes::simplify),
+    optional("remove_copies", passes::remove_copies),
+    optional("hoist", passes::hoist),
+    // Unsigned forms hide from the other passes what a division means.
+    optional("cheapen_divisions", passes::cheapen_divisions),
+    Pass { name: "keep_ranges_lazy", need: Need::Required, run: passes::keep_ranges_lazy },
+];
+
+const fn optional(name: &'static str, run: fn(&mut Program)) -> Pass {
+    Pass { name, need: Need::Optional, run }
+}
 
 /// Vectorisation is part of lowering to LIR, and can be disabled like an optional pass.
 pub(super) const VECTORISE: &str = "vectorise";

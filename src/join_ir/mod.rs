@@ -18,6 +18,7 @@ pub(crate) mod captures;
 mod consumption;
 pub(crate) mod inputs;
 pub(crate) mod legacy;
+pub(crate) mod passes;
 mod print;
 mod reach;
 #[cfg(test)]
@@ -182,6 +183,19 @@ impl From<ValueId> for Atom {
 }
 
 impl StmtKind {
+    pub(crate) fn as_operation(&self) -> Option<&Operation> {
+        if let Self::Operation(operation) = self { Some(operation) } else { None }
+    }
+
+    pub(crate) fn as_sweep(&self) -> Option<&Sweep> {
+        if let Self::Sweep(sweep) = self { Some(sweep) } else { None }
+    }
+
+    /// Whether its blocks may run more than once.
+    pub(crate) fn repeats(&self) -> bool {
+        matches!(self, Self::Loop(_) | Self::Sweep(_) | Self::Scan(_))
+    }
+
     /// Visits the operands outside its blocks.
     pub(crate) fn for_each_operand(&self, mut visit: impl FnMut(Atom)) {
         match self {

@@ -91,6 +91,48 @@ impl<A: Copy, L> Sweep<A, L> {
         std::iter::once(&self.body).chain(operators)
     }
 
+    /// Whether it is a plain `map`, apart from any scans and emissions in its body.
+    pub(crate) fn only_collects(&self) -> bool {
+        self.outputs.iter().all(|output| matches!(output, Output::Collect { .. }))
+    }
+
+    /// Each output, with its part of a list that has an item for each result of the sweep.
+    pub(crate) fn outputs_with<'a, T>(
+        &'a self,
+        results: &'a [T],
+    ) -> impl Iterator<Item = (&'a Output<A, L>, &'a [T])> {
+        self.share(results, Output::gives)
+    }
+
+    /// Each output, with its part of a list that has an item for each result of the body.
+    pub(crate) fn outputs_taking<'a, T>(
+        &'a self,
+        made: &'a [T],
+    ) -> impl Iterator<Item = (&'a Output<A, L>, &'a [T])> {
+        self.share(made, Output::takes)
+    }
+
+    /// Each result that an [`Output::Collect`] gives, with the body's result that it takes.
+    pub(crate) fn collected<'a, R: Copy>(
+        &'a self,
+        results: &'a [R],
+        made: &'a [A],
+    ) -> impl Iterator<Item = (R, A)> {
+        let outputs = self.outputs_with(results).zip(self.outputs_taking(made));
+        let collects = outputs.filter(|((output, _), _)| matches!(output, Output::Collect { .. }));
+        collects.map(|((_, given), (_, taken))| (given[0], taken[0]))
+    }
+
+    fn share<'a, T>(
+        &'a self,
+        mut items: &'a [T],
+        count: fn(&Output<A, L>) -> usize,
+    ) -> impl Iterator<Item = (&'a Output<A, L>, &'a [T])> {
+        self.outputs.iter().map(move |output| {
+            (output, items.split_off(..count(output)).expect("each output has its items"))
+        })
+    }
+
     pub(crate) fn translate<T: Translate<A, L>>(&self, t: &mut T) -> Sweep<T::Operand, T::Lambda> {
         Sweep {
             width: t.operand(self.width),

@@ -1,0 +1,9 @@
+//! What the passes ask about a function before they rewrite it. Each analysis is one walk.
+
+mod outline;
+mod profile;
+mod storage;
+
+pub(super) use outline::{Outline, Point, Read};
+pub(super) use profile::{HEAVY, Profile, Profiles, observable_functions, operation_cost};
+pub(super) use storage::Storage;

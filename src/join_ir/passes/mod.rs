@@ -1,0 +1,37 @@
+//! The optimiser: passes from JoinIR to JoinIR. The driver lists them in order.
+//!
+//! A pass looks at a function through the [`analysis`] tables, and if it finds something to do,
+//! [rewrites](rewrite) the function through the simplifying [builder](build) and removes dead
+//! code. No pass reads or maintains captures.
+//!
+//! Every pass keeps these:
+//! - It adds no error and no copy. A computation whose result is unused may lose its error.
+//! - Traces, `opaque` and emissions happen as often as before, under the same conditions.
+//! - Floating-point arithmetic rounds as written, except for the order of a reduction.
+
+mod analysis;
+pub(crate) mod build;
+mod copies;
+mod dead_code;
+mod divisions;
+mod fuse;
+mod hoist;
+mod inline;
+mod lazy;
+pub(crate) mod rewrite;
+mod simplify;
+mod subject;
+mod tiny;
+mod unroll;
+mod unused;
+
+pub(crate) use copies::remove_copies;
+pub(crate) use divisions::cheapen_divisions;
+pub(crate) use fuse::{delay_cheap, delay_once, fuse_filters, fuse_producers, fuse_siblings};
+pub(crate) use fuse::{nest_flat_sweeps, reduce_totals, split_concats, split_operators};
+pub(crate) use hoist::hoist;
+pub(crate) use inline::inline;
+pub(crate) use lazy::keep_ranges_lazy;
+pub(crate) use simplify::simplify;
+pub(crate) use tiny::spread_tiny_arrays;
+pub(crate) use unroll::unroll;
