@@ -21,6 +21,8 @@ mod parallel;
 mod scalars;
 mod sweep;
 mod tasks;
+#[cfg(test)]
+mod tests;
 mod vector_loop;
 
 use std::rc::Rc;
