@@ -166,7 +166,9 @@ impl<'p> Lowering<'_, 'p> {
 
     /// The quotient of two positive numbers, rounded up.
     fn divide_up(&mut self, dividend: ValueId, divisor: ValueId) -> ValueId {
-        let less = self.b.add_int(dividend, -1);
+        // This may be hoisted to where the dividend is zero, and its result is divided by.
+        let positive = self.b.binary_int(Op::Max, dividend, 1);
+        let less = self.b.add_int(positive, -1);
         let quotient = self.b.binary(Op::MachineQuot, less, divisor);
         self.b.add_int(quotient, 1)
     }

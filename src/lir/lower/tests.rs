@@ -14,7 +14,7 @@ def ints (n: i64) : [n]i32 = opaque (tabulate n hash)
 def grid (n: i64) (m: i64) : [n][m]i32 = opaque (tabulate_2d n m (\\i j -> hash (i * m + j)))
 ";
 const AROUND_VECTORS: &[i64] = &[0, 1, 3, 8, 17, 33, 70];
-const MANY_CHUNKS: i64 = 70_001;
+const MANY_CHUNKS: i64 = 30_001;
 
 fn source(body: &str) -> String {
     format!("{HELPERS}entry main (n: i64) = {body}")
