@@ -166,7 +166,7 @@ impl Specialiser<'_> {
     pub(super) fn check_sizes(&mut self, value: &Value, shape: &Shape) -> Result<Value> {
         let checked = self.map_extents(shape, value, &mut |this, extent| {
             let size = this.size_of(extent.dim)?.unwrap_or(extent.size);
-            Ok(if extent.in_payload { this.at_least_zero(size) } else { size })
+            Ok(if extent.in_payload { this.valid_size(size, true) } else { size })
         })?;
         for (actual, expected) in value.leaves().iter().zip(checked.leaves()) {
             self.check_shape(&actual.dims, &expected.dims);

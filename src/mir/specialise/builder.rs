@@ -35,8 +35,8 @@ pub(super) struct Builder {
     /// For a `var`'s local, the snapshot that it still equals.
     snapshots: FxHashMap<LocalId, (LocalId, ScopeId)>,
     snapshot_of: FxHashMap<LocalId, LocalId>,
-    /// The locals that can be read before, in the text, they are assigned.
-    pub(super) carried: Vec<LocalId>,
+    /// The locals that stay even if no later statement reads them, as an earlier one of a loop may.
+    pub(super) pinned: Vec<LocalId>,
     /// The arrays whose elements are known.
     pub(super) contents: FxHashMap<Operand, Contents>,
     /// The arrays that have been passed for a consuming parameter.

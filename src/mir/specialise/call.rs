@@ -10,7 +10,7 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::env::{Bound, EnvId};
+use super::env::EnvId;
 use super::error::{Reason, Result};
 use super::mentions::{Mentions, is_small};
 use super::pattern::consumes;
@@ -175,7 +175,7 @@ impl<'a> Specialiser<'a> {
                     Ok(this.row(&args[0], index))
                 })?
             }
-            Callee::Hole(result) => self.placeholder(result)?,
+            Callee::Hole(result) => self.placeholder(result, false)?,
         };
         if rest.is_empty() { Ok(result) } else { self.apply_as(&result, rest, inline) }
     }
@@ -219,25 +219,29 @@ impl<'a> Specialiser<'a> {
         args: &[Value],
     ) -> Result<EnvId> {
         let env = self.envs.child(parent);
-        let Some(scheme) = code.scheme else { return Ok(env) };
-        self.envs[env].types =
-            scheme.types.iter().copied().zip(generics.types.iter().cloned()).collect();
         let mut open = Vec::new();
-        for (&var, &dim) in scheme.sizes.iter().zip(&generics.sizes) {
-            match self.size_at_hand(dim)? {
-                Some(size) => self.define(var, Value::size(size), env),
-                None => open.push((var, dim)),
+        if let Some(scheme) = code.scheme {
+            let types = scheme.types.iter().copied().zip(generics.types.iter().cloned());
+            self.envs[env].types = types.collect();
+            for (&var, &dim) in scheme.sizes.iter().zip(&generics.sizes) {
+                match self.size_at_hand(dim)? {
+                    Some(size) => self.define(var, Value::size(size), env),
+                    None => open.push((var, dim)),
+                }
             }
         }
-        let vars = open.iter().map(|&(var, _)| var).collect_vec();
+        let vars = open.iter().map(|(var, _)| var).chain(&self.envs[env].awaited);
+        let vars = vars.copied().collect_vec();
         for (&param, arg) in code.function.params.iter().zip(args) {
             self.witness(&vars, arg, self.hir[param].ty, env)?;
         }
         for (var, dim) in open {
-            if self.lookup(var, env).is_none() {
-                let bound =
-                    self.size_of(dim)?.map_or(Bound::Size(dim), |it| Bound::Value(Value::size(it)));
-                self.envs[env].vars.insert(var, bound);
+            if self.lookup(var, env).is_some() {
+                continue;
+            }
+            match self.size_of(dim)? {
+                Some(size) => self.define(var, Value::size(size), env),
+                None => self.envs[env].await_size(var),
             }
         }
         Ok(env)

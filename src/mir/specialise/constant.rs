@@ -86,7 +86,7 @@ impl Specialiser<'_> {
             close(&value);
             return Ok(Constant { value, global: None, can_fail });
         }
-        let (definition, _) = self.finish(name, draft, Inline::Never, false);
+        let (definition, _) = self.finish(name, draft, Inline::Never);
         let global = self.program.globals.alloc(Global { name: name.clone(), definition });
         Ok(Constant { value, global: Some(global), can_fail })
     }

@@ -87,7 +87,7 @@ impl Specialiser<'_> {
         let rounds = self.rounds(looped.form, env)?;
         let leaves = init.leaves();
         let locals = leaves.iter().map(|leaf| self.builder.param(leaf.ty())).collect_vec();
-        self.builder.carried.extend(&locals);
+        self.builder.pinned.extend(&locals);
         let state = init.at(locals.iter().copied().map(Operand::Local));
         let bind_state = |this: &mut Self| {
             let state = this.builder.measure_all(&state);

@@ -17,14 +17,15 @@ impl Specialiser<'_> {
     pub(super) fn entry(&mut self, entry: &hir::Entry) -> Result<Interface> {
         let root = self.envs.root(Frame::TOP);
         let env = self.envs.child(root);
-        let (draft, (layouts, result)) =
+        let (mut draft, (layouts, result)) =
             self.draft(self.hir[entry.value].span, |this, params| {
                 let layouts: Vec<_> =
                     entry.params.iter().map(|&(_, ty)| this.layout(ty, env)).try_collect()?;
                 let result = this.layout(entry.result, env)?;
                 Ok((this.call_entry(entry, params, env)?.operands(), (layouts, result)))
             })?;
-        let (function, _) = self.finish(&entry.name, draft, Inline::Never, false);
+        draft.builder.pinned.extend(&draft.body.params);
+        let (function, _) = self.finish(&entry.name, draft, Inline::Never);
         self.program.entries.push(Entry { name: entry.name.clone(), function });
 
         let mut consumes = self.program[function].signature.consumes.as_slice();

@@ -32,6 +32,8 @@ pub(super) struct Env {
     pub(super) sizes: FxHashMap<SizeId, (Value, Point)>,
     /// The `var`s that are in scope.
     pub(super) mutables: Vec<VarId>,
+    /// Size parameters that only the arguments of a function made here can tell.
+    pub(super) awaited: Vec<VarId>,
     /// Whether a size here can differ from one value of the type to the next.
     pub(super) is_existential: bool,
 }
@@ -39,7 +41,7 @@ pub(super) struct Env {
 #[derive(Clone)]
 pub(super) enum Bound {
     Value(Value),
-    /// A size parameter whose argument has not been computed.
+    /// A size parameter of a type or a `val`, whose argument is computed only if it is needed.
     Size(Dim),
     /// A size that was read from an array. It is bound while the point is open.
     Witnessed(Operand, Point),
@@ -54,8 +56,9 @@ impl Envs {
     }
 
     pub(super) fn child(&mut self, parent: EnvId) -> EnvId {
-        let Env { frame, is_existential, .. } = self[parent];
-        self.all.alloc(Env { is_existential, ..Env::new(frame, Some(parent)) })
+        let Env { frame, is_existential, ref awaited, .. } = self[parent];
+        let awaited = awaited.clone();
+        self.all.alloc(Env { is_existential, awaited, ..Env::new(frame, Some(parent)) })
     }
 
     /// A child of `parent` that binds the parameters of `scheme`.
@@ -82,8 +85,13 @@ impl Envs {
 
 impl Env {
     fn new(frame: Frame, parent: Option<EnvId>) -> Self {
-        let (vars, types, sizes, mutables) = Default::default();
-        Self { frame, parent, vars, types, sizes, mutables, is_existential: false }
+        let (vars, types, sizes, mutables, awaited) = Default::default();
+        Self { frame, parent, vars, types, sizes, mutables, awaited, is_existential: false }
+    }
+
+    pub(super) fn await_size(&mut self, var: VarId) {
+        self.awaited.push(var);
+        self.is_existential = true;
     }
 }
 

@@ -51,12 +51,12 @@ impl<'a> Specialiser<'a> {
             }
             ExprKind::Scalars(_) | ExprKind::Array(_) => {
                 let shape = self.shape(ty, env)?;
-                self.placeholder(&shape)?
+                self.placeholder(&shape, false)?
             }
             ExprKind::Hole => {
                 self.check(Operand::bool(false), Fault::Hole, &[]);
                 let shape = self.shape(ty, env)?;
-                self.placeholder(&shape)?
+                self.placeholder(&shape, false)?
             }
             ExprKind::Var(var) => self.variable(*var, env)?,
             ExprKind::Instance(instance) => self.instance(instance, env)?,
@@ -204,7 +204,7 @@ impl<'a> Specialiser<'a> {
             let payload = if position == chosen {
                 std::mem::take(&mut payload)
             } else {
-                shapes.iter().map(|shape| self.placeholder(shape)).try_collect()?
+                shapes.iter().map(|shape| self.placeholder(shape, true)).try_collect()?
             };
             Ok((name.clone(), payload))
         });
@@ -236,7 +236,8 @@ impl<'a> Specialiser<'a> {
         let outside = self.context;
         let is_application = matches!(self.hir[expr].kind, ExprKind::Apply { .. });
         let context = match name {
-            "unsafe" | "blank" | "scratch" => Context { is_unsafe: true, ..outside },
+            "blank" | "scratch" => return self.unspecified(expr, env),
+            "unsafe" => Context { is_unsafe: true, ..outside },
             "sequential" => Context { sequential: true, sequential_inside: true, ..outside },
             "sequential_outer" => Context { sequential: true, ..outside },
             "sequential_inner" => Context { sequential_inside: true, ..outside },
@@ -246,7 +247,6 @@ impl<'a> Specialiser<'a> {
         };
         let value = self.within(context, |this| this.expr(expr, env))?;
         Ok(match name {
-            "blank" | "scratch" => self.blank(&value),
             "param" => self.tuned(attr, self.hir[expr].ty).unwrap_or(value),
             "opaque" => self.opaque(&value),
             "trace" => {
@@ -259,6 +259,21 @@ impl<'a> Specialiser<'a> {
             }
             _ => value,
         })
+    }
+
+    /// Any value of the type of `expr`, which runs only if that is the way to learn its sizes.
+    fn unspecified(&mut self, expr: ExprId, env: EnvId) -> Result<Value> {
+        let shape = self.shape(self.hir[expr].ty, env)?;
+        let mut is_sized = shape.is_data() && self.hir.new_sizes(expr).is_empty();
+        shape.map_dims(&mut |dim| {
+            is_sized &= self.size_of(dim)?.is_some();
+            Ok(dim)
+        })?;
+        if is_sized {
+            return self.placeholder(&shape, false);
+        }
+        let value = self.expr(expr, env)?;
+        Ok(self.blank(&value))
     }
 
     /// The value that `#[param(name)]` has been given, for an expression of type `ty`.

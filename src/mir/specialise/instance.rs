@@ -10,7 +10,7 @@ use super::call::Code;
 use super::env::EnvId;
 use super::error::{Reason, Result};
 use super::relocate::Relocator;
-use super::tidy::{ITSELF, tidy};
+use super::tidy::{ITSELF, keep_needed, tidy};
 use super::value::{Leaf, Value};
 use super::{Context, Specialiser};
 use crate::diagnostics::Span;
@@ -68,9 +68,8 @@ impl Specialiser<'_> {
         let callee = match state {
             State::Started(serial) if serial == self.builder.serial() => ITSELF,
             State::Started(_) => return Err(self.refuse(Reason::MutualRecursion)),
-            State::Finished(id, is_passed) => {
-                let mut is_passed = is_passed.into_iter();
-                operands.retain(|_| is_passed.next() == Some(true));
+            State::Finished(id, needed) => {
+                keep_needed(&mut operands, &needed);
                 id
             }
         };
@@ -106,8 +105,8 @@ impl Specialiser<'_> {
             let result = this.unfold(code.function, env, &args)?;
             Ok((result.operands(), result))
         })?;
-        let (id, is_passed) = self.finish(code.name, draft, inline, !code.is_recursive());
-        Ok(Instance { state: State::Finished(id, is_passed), result })
+        let (id, needed) = self.finish(code.name, draft, inline);
+        Ok(Instance { state: State::Finished(id, needed), result })
     }
 
     /// Emits a new function for the definition at `span`. `body` adds its parameters to the list,
@@ -133,14 +132,11 @@ impl Specialiser<'_> {
         name: &str,
         Draft { builder, mut body }: Draft,
         inline: Inline,
-        drop_unused: bool,
     ) -> (FuncId, Vec<bool>) {
-        let Builder { locals, mut scopes, carried, consumed, .. } = builder;
+        let Builder { locals, mut scopes, pinned, consumed, .. } = builder;
         let id = FuncId(self.program.functions.len());
-        let used = tidy(id, &mut scopes, &body, &carried);
-        let is_kept = |param: &LocalId| !drop_unused || used.contains_idx(*param);
-        let kept = body.params.iter().map(is_kept).collect_vec();
-        body.params.retain(is_kept);
+        let needed = tidy(id, &mut scopes, &body, &pinned);
+        keep_needed(&mut body.params, &needed);
         let signature = Signature {
             name: name.into(),
             consumes: body
@@ -152,6 +148,6 @@ impl Specialiser<'_> {
             inline,
         };
         self.program.functions.push(Function { signature, locals, scopes, body });
-        (id, kept)
+        (id, needed)
     }
 }

@@ -58,9 +58,8 @@ impl Specialiser<'_> {
             }
             Intrinsic::InRecursion => Scalar::bool(self.context.in_recursion).into(),
             Intrinsic::Blank => {
-                self.check_size(args[0].operand());
                 let row = generics.types[0].clone().into();
-                self.placeholder(&Shape::Array(Dim::Known(args[0].operand()), row))?
+                self.placeholder(&Shape::Array(Dim::Known(args[0].operand()), row), false)?
             }
             Intrinsic::Copy => args[0].map_leaves(&mut |leaf| match leaf.is_array() {
                 true => self.builder.operation(leaf, Operation::Copy { array: leaf.operand }),

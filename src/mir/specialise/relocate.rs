@@ -152,6 +152,9 @@ impl<'s, 'a> Relocator<'s, 'a> {
         let frame = envs[env].frame;
         let root = envs.root(frame);
         let moved = envs.child(root);
+        for var in envs[env].awaited.clone() {
+            envs[moved].await_size(var);
+        }
         self.key.push(Token::Code(body, frame));
         if self.specialiser.codes[&body].definition.is_none() {
             let mentions = self.specialiser.mentions(body);

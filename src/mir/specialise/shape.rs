@@ -231,10 +231,10 @@ impl Specialiser<'_> {
     }
 
     /// A value of `shape` whose contents do not matter. Its arrays are fresh.
-    pub(super) fn placeholder(&mut self, shape: &Shape) -> Result<Value> {
+    pub(super) fn placeholder(&mut self, shape: &Shape, in_payload: bool) -> Result<Value> {
         let sized = self.map_extents(shape, &shape.skeleton(), &mut |this, extent| {
             let size = this.size_of(extent.dim)?.unwrap_or(extent.size);
-            Ok(this.at_least_zero(size))
+            Ok(this.valid_size(size, in_payload || extent.in_payload))
         })?;
         Ok(self.blank(&sized))
     }
@@ -250,11 +250,13 @@ impl Specialiser<'_> {
         })
     }
 
-    pub(super) fn at_least_zero(&mut self, size: Operand) -> Operand {
-        if self.builder.is_not_negative(size) {
-            return size;
+    /// The size to make an array with, when its type says `size`. See [`Extent::in_payload`].
+    pub(super) fn valid_size(&mut self, size: Operand, in_payload: bool) -> Operand {
+        if in_payload && !self.builder.is_not_negative(size) {
+            return self.builder.index_op(Op::Max, size, Operand::i64(0));
         }
-        self.builder.index_op(Op::Max, size, Operand::i64(0))
+        self.check_size(size);
+        size
     }
 
     /// Gives each dimension of each leaf of `value` the size that `f` gives.

@@ -3,7 +3,7 @@
 use itertools::Itertools;
 
 use super::error::Result;
-use super::shape::{Extent, Shape};
+use super::shape::Shape;
 use super::value::{Callee, Closure, Leaf, Value};
 use super::{Context, Specialiser};
 use crate::mir::{Lambda, LocalId, Monoid, Operand, Operation, Output, Rvalue, Scan, Sweep, Type};
@@ -31,7 +31,7 @@ impl Specialiser<'_> {
         // The sizes that are at hand come first, so that the body uses the same operands.
         self.map_extents(row, &row.skeleton(), &mut |this, extent| {
             let size = this.size_at_hand(extent.dim)?.unwrap_or(extent.size);
-            Ok(this.row_size(size, extent))
+            Ok(this.valid_size(size, extent.in_payload))
         })?;
         let outside = self.builder.locals.len();
         let (body, made) =
@@ -41,17 +41,9 @@ impl Specialiser<'_> {
             let is_inside = |local: LocalId| local.into_raw().into_u32() as usize >= outside;
             let is_inside = extent.size.local().is_some_and(is_inside);
             let size = if is_inside { this.needed_size(extent.dim)? } else { extent.size };
-            Ok(this.row_size(size, extent))
+            Ok(this.valid_size(size, extent.in_payload))
         })?;
         Ok(self.collect(width, body, &made))
-    }
-
-    fn row_size(&mut self, size: Operand, extent: Extent) -> Operand {
-        if extent.in_payload {
-            return self.at_least_zero(size);
-        }
-        self.check_size(size);
-        size
     }
 
     pub(super) fn reduce(

@@ -117,7 +117,7 @@ impl<'a> Specialiser<'a> {
         let locals =
             value.map_leaves(&mut |leaf| leaf.at(Operand::Local(self.builder.local(leaf.ty()))));
         self.name(&locals, var);
-        self.builder.carried.extend(locals_of(&locals));
+        self.builder.pinned.extend(locals_of(&locals));
         self.builder.assign(locals_of(&locals), &value.operands());
         self.envs[env].vars.insert(var, Bound::Mutable(locals));
         self.envs[env].mutables.push(var);

@@ -12,22 +12,37 @@ use crate::mir::{
 /// What a recursive function calls itself by until it has a place in the program.
 pub(super) const ITSELF: FuncId = FuncId(usize::MAX);
 
-/// Tidies the function `id`, and gives the locals that it still mentions. Those in `carried`
-/// count as used everywhere.
+/// Tidies the function `id`, and tells which of its parameters it needs. One that it only passes
+/// on to itself is not needed, and its own calls lose that argument. The locals in `pinned` count
+/// as used everywhere.
 pub(super) fn tidy(
     id: FuncId,
     scopes: &mut Arena<Scope>,
     body: &Lambda,
-    carried: &[LocalId],
-) -> ArenaMap<LocalId, ()> {
-    let used = carried.iter().map(|&local| (local, ())).collect();
-    let mut tidier = Tidier { id, scopes, used };
+    pinned: &[LocalId],
+) -> Vec<bool> {
+    let used = pinned.iter().map(|&local| (local, ())).collect();
+    let mut tidier = Tidier { params: &body.params, scopes, used };
     tidier.lambda(body);
-    tidier.used
+    let needed: Vec<_> = body.params.iter().map(|&it| tidier.used.contains_idx(it)).collect();
+    for stmt in scopes.values_mut().flat_map(|scope| &mut scope.stmts) {
+        if let Stmt::Assign { value: Rvalue::Call { callee: callee @ ITSELF, args, .. }, .. } = stmt
+        {
+            *callee = id;
+            keep_needed(args, &needed);
+        }
+    }
+    needed
+}
+
+/// Leaves out the parameters or arguments that a function does not need.
+pub(super) fn keep_needed<T>(items: &mut Vec<T>, needed: &[bool]) {
+    let mut needed = needed.iter();
+    items.retain(|_| needed.next() == Some(&true));
 }
 
 struct Tidier<'a> {
-    id: FuncId,
+    params: &'a [LocalId],
     scopes: &'a mut Arena<Scope>,
     /// The locals that later statements mention.
     used: ArenaMap<LocalId, ()>,
@@ -97,12 +112,12 @@ impl Tidier<'_> {
                 }
                 operation.for_each_operand(|operand| self.mention(operand));
             }
-            Rvalue::Call { callee, args, .. } => {
-                if *callee == ITSELF {
-                    *callee = self.id;
-                }
-                args.iter().for_each(|&arg| self.mention(arg));
+            Rvalue::Call { callee: ITSELF, args, .. } => {
+                let changed =
+                    args.iter().zip(self.params).filter(|&(arg, &it)| arg.local() != Some(it));
+                changed.for_each(|(&arg, _)| self.mention(arg));
             }
+            Rvalue::Call { args, .. } => args.iter().for_each(|&arg| self.mention(arg)),
             Rvalue::Sweep(sweep) => {
                 sweep.for_each_operand(|operand| self.mention(operand));
                 sweep.lambdas().for_each(|lambda| self.lambda(lambda));

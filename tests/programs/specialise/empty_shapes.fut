@@ -15,7 +15,7 @@
 -- ==
 -- entry: units
 -- input { 3i64 5i64 } output { 5i64 3i64 }
--- input { -1i64 5i64 } error: negative
+-- input { -1i64 5i64 } error: run/negative-size
 
 entry computed (n: i64) (m: i64) = tabulate n (\_ -> iota (2 * m + 1))
 
