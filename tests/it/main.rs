@@ -2,9 +2,11 @@
 
 mod api;
 mod command_line;
+mod differential;
 mod environment;
 mod error_index;
 mod json_ast;
+mod loop_programs;
 mod programs;
 mod readme;
 mod sources;

@@ -22,7 +22,8 @@ fn source(body: &str) -> String {
 
 fn program(body: &str, options: &Options) -> Program {
     let text = source(body);
-    compile(Root::Source { path: "test.fut".as_ref(), text: &text }, options).unwrap_or_else(|error| panic!("{error}"))
+    compile(Root::Source { path: "test.fut".as_ref(), text: &text }, options)
+        .unwrap_or_else(|error| panic!("{error}"))
 }
 
 fn targets() -> Vec<Target> {
@@ -45,12 +46,17 @@ fn lir_of(text: &str) -> String {
 
 #[track_caller]
 fn agrees_at(body: &str, sizes: &[i64]) {
-    let reference = program(body, &Options { engine: Engine::Vm, optimise: false, ..Options::default() });
-    let expected: Vec<_> = sizes.iter().map(|&n| reference.call("main", &[n.into()]).ok()).collect();
+    let reference =
+        program(body, &Options { engine: Engine::Vm, optimise: false, ..Options::default() });
+    let expected: Vec<_> =
+        sizes.iter().map(|&n| reference.call("main", &[n.into()]).ok()).collect();
     let optimised = targets().into_iter().map(|target| (target, true));
     for (target, optimise) in optimised.chain([(Target::best(), false)]) {
         let threads = NonZeroUsize::new(3);
-        let native = program(body, &Options { target: Some(target), optimise, threads, ..Options::default() });
+        let native = program(
+            body,
+            &Options { target: Some(target), optimise, threads, ..Options::default() },
+        );
         for (&n, expected) in sizes.iter().zip(&expected) {
             let found = native.call("main", &[n.into()]).ok();
             assert!(found == *expected, "n = {n} on {target}, optimised: {optimise}\n{body}");
@@ -82,20 +88,30 @@ fn a_loop_that_updates_in_place_carries_no_array() {
 
 #[test]
 fn stencils_have_no_test_in_their_interior() {
-    let lir = lir_of("entry main [n] (xs: [n]f32) = tabulate n (\\i -> xs[i64.max 0 (i - 1)] + xs[(i + 1) % n])");
+    let lir = lir_of(
+        "entry main [n] (xs: [n]f32) = tabulate n (\\i -> xs[i64.max 0 (i - 1)] + xs[(i + 1) % n])",
+    );
     assert!(lir.contains("f32x") && !lir.contains("i64x") && !lir.contains("boolx"), "{lir}");
 }
 
 #[test]
 fn stencils() {
-    agrees("let a = ints n in tabulate n (\\i -> a[i64.max 0 (i - 2)] + a[i64.min (n - 1) (i + 3)])");
-    agrees("let a = ints n in tabulate n (\\i -> a[(i - 1) % n] - a[(i + 1) % n] + a[(i + n / 2) % n])");
-    agrees("let a = ints n in tabulate n (\\i -> if i == 0 || i >= n - 2 then 7 else a[i - 1] * a[i + 2])");
+    agrees(
+        "let a = ints n in tabulate n (\\i -> a[i64.max 0 (i - 2)] + a[i64.min (n - 1) (i + 3)])",
+    );
+    agrees(
+        "let a = ints n in tabulate n (\\i -> a[(i - 1) % n] - a[(i + 1) % n] + a[(i + n / 2) % n])",
+    );
+    agrees(
+        "let a = ints n in tabulate n (\\i -> if i == 0 || i >= n - 2 then 7 else a[i - 1] * a[i + 2])",
+    );
     agrees(
         "let (a, m) = (ints n, i32.i64 n)
          in map (\\i -> if 1 < i && i <= m - 2 then a[i + 1] else i) (map i32.i64 (iota n))",
     );
-    agrees("let g = grid 5 n in tabulate_2d 5 n (\\y x -> g[(y + 1) % 5, i64.max 0 (x - 1)] + g[y, x])");
+    agrees(
+        "let g = grid 5 n in tabulate_2d 5 n (\\y x -> g[(y + 1) % 5, i64.max 0 (x - 1)] + g[y, x])",
+    );
     agrees("tabulate n (\\i -> f32.i64 (i + 2147483640) + f32.i32 (i32.i64 i + 2147483640))");
     agrees("tabulate n (\\i -> i64.i32 (i32.i64 i + 2147483640))");
 }
@@ -103,7 +119,9 @@ fn stencils() {
 #[test]
 fn branches_on_lanes() {
     agrees("let a = ints n in map (\\x -> if x % 3 == 0 then a[x % i32.i64 n] else x / (x % 3)) a");
-    agrees("let a = ints n in tabulate n (\\i -> if a[i] & 1 == 0 && i + 40 < n then a[i + 40] else 0)");
+    agrees(
+        "let a = ints n in tabulate n (\\i -> if a[i] & 1 == 0 && i + 40 < n then a[i + 40] else 0)",
+    );
 }
 
 #[test]
@@ -126,17 +144,25 @@ fn loops_on_lanes() {
 
 #[test]
 fn private_arrays() {
-    agrees("map (\\r -> loop r = copy r for i < 9 do if r[i] > r[i + 1] then r with [i + 1] = r[i] else r) (grid n 10)");
-    agrees("map (\\r -> loop h = replicate 4 0i32 for x in r do h with [x % 4] = h[x % 4] + x) (grid n 10)");
+    agrees(
+        "map (\\r -> loop r = copy r for i < 9 do if r[i] > r[i + 1] then r with [i + 1] = r[i] else r) (grid n 10)",
+    );
+    agrees(
+        "map (\\r -> loop h = replicate 4 0i32 for x in r do h with [x % 4] = h[x % 4] + x) (grid n 10)",
+    );
     agrees("map (\\r -> loop r for _ < 3i32 do scan (+) 0 (reverse r)) (grid n (n % 7 + 20))");
     agrees("map (\\r -> hist (+) 0 5 (map (\\x -> i64.i32 x % 7) r) r) (grid n 20)");
     agrees("map (\\r -> flatten (transpose (unflatten (map (+ 1) r :> [4 * 5]i32)))) (grid n 20)");
-    agrees("let c = grid 20 (n + 1) in map (\\p -> i32.minimum (map (\\q -> i32.sum (map2 (^) p q)) c)) (grid n (n + 1))");
+    agrees(
+        "let c = grid 20 (n + 1) in map (\\p -> i32.minimum (map (\\q -> i32.sum (map2 (^) p q)) c)) (grid n (n + 1))",
+    );
 }
 
 #[test]
 fn arrays_through_joins() {
-    agrees("let (a, b) = (ints n, map (+ 1) (ints n)) in loop (a, b) for i < n do (b with [i] = a[0], a)");
+    agrees(
+        "let (a, b) = (ints n, map (+ 1) (ints n)) in loop (a, b) for i < n do (b with [i] = a[0], a)",
+    );
     agrees("loop a = [1] for i < n % 9 do if i % 2 == 0 then a ++ ints i else a[1:]");
     agrees("loop g = grid n n for i < 3i32 do if i == 1 then map (map (+ 1)) g else transpose g");
     agrees("let g = grid n 3 in (flatten (transpose g), flatten g[::2], transpose g, g[::-1])");
@@ -145,7 +171,9 @@ fn arrays_through_joins() {
 #[test]
 fn outputs_on_threads() {
     agrees_on_threads("let a = ints n in (i32.sum a, i32.maximum a, map (* 3) a)");
-    agrees_on_threads("reduce (\\(a, b) (c, d) -> (a * c, b * c + d)) (1, 0) (map (\\x -> (x | 1, x)) (ints n))");
+    agrees_on_threads(
+        "reduce (\\(a, b) (c, d) -> (a * c, b * c + d)) (1, 0) (map (\\x -> (x | 1, x)) (ints n))",
+    );
     agrees_on_threads("map2 (-) (scan (+) 0 (ints n)) (ints n)");
     agrees_on_threads("filter (\\x -> x % 3 == 0) (ints n)");
     agrees_on_threads("let a = ints n in hist (+) 0 100 (map (\\x -> i64.i32 x % 110 - 5) a) a");
@@ -172,9 +200,14 @@ fn float_results_have_the_same_bits_on_any_number_of_threads() {
 fn the_failing_lane_is_reported() {
     for target in targets() {
         let options = Options { target: Some(target), ..Options::default() };
-        for (index, facts) in [("if a[i] == a[37] then 1000 + i else i", [1037, 100]), ("i + 1", [100, 100])] {
-            let program = program(&format!("let a = ints n in tabulate n (\\i -> a[{index}])"), &options);
-            let Err(Error::Run(error, _)) = program.call("main", &[100_i64.into()]) else { panic!("it must fail") };
+        for (index, facts) in
+            [("if a[i] == a[37] then 1000 + i else i", [1037, 100]), ("i + 1", [100, 100])]
+        {
+            let program =
+                program(&format!("let a = ints n in tabulate n (\\i -> a[{index}])"), &options);
+            let Err(Error::Run(error, _)) = program.call("main", &[100_i64.into()]) else {
+                panic!("it must fail")
+            };
             assert_eq!(error.facts, facts);
         }
     }
