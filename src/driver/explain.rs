@@ -4,6 +4,7 @@
 
 const PAGES: &[&str] = &[
     include_str!("../../docs/errors/syntax.md"),
+    include_str!("../../docs/errors/type.md"),
     include_str!("../../docs/errors/alias.md"),
     include_str!("../../docs/errors/input.md"),
     include_str!("../../docs/errors/run.md"),

@@ -18,6 +18,8 @@ mod matching;
 mod module;
 mod signature;
 mod sizes;
+#[cfg(test)]
+mod tests;
 mod wording;
 
 use std::rc::Rc;

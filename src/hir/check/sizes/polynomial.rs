@@ -48,7 +48,12 @@ impl Sizer<'_, '_> {
     }
 
     /// Solves `a = b` for a variable that occurs in just one term, if that term divides the others.
-    pub(super) fn solve_equation(&mut self, a: SizeId, b: SizeId) -> bool {
+    pub(super) fn solve_equation(
+        &mut self,
+        a: SizeId,
+        b: SizeId,
+        may_decide_parameters: bool,
+    ) -> bool {
         let mut normaliser = Normaliser::new(self.checker);
         let difference = normaliser.difference(a, b);
         let originals = normaliser.originals;
@@ -58,6 +63,9 @@ impl Sizer<'_, '_> {
                 monomial.iter().filter(|&&atom| self.checker.program.types.has(atom, Has::INFER));
             if let (Some(&atom), None) = (open.next(), open.next())
                 && let Some(var) = self.flexible(atom)
+                && (may_decide_parameters || self.is_free(atom))
+ // `n = n + n` is a mistake, not a way to say that `n` is zero.
+ && !(self.occurs(atom, a) && self.occurs(atom, b))
             {
                 candidates.push((var, atom, monomial, coefficient));
             }

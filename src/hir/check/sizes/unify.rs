@@ -229,10 +229,10 @@ impl Sizer<'_, '_> {
         let is_open = self.types().has(a, Has::INFER) || self.types().has(b, Has::INFER);
         let succeeded = self.are_equal(a, b)
             || is_open
-                && (self.attempt(|sizer| sizer.equate_parts(a, b))
+                && (self.equate_as_written(a, b)
                     || self.attempt(|sizer| sizer.decide_join(a, b))
                     || self.attempt(|sizer| sizer.decide_join(b, a))
-                    || self.solve_equation(a, b));
+                    || self.solve_equation(a, b, true));
         if succeeded { Ok(()) } else { Err(Misfit::Sizes(a, b)) }
     }
 
@@ -304,7 +304,29 @@ impl Sizer<'_, '_> {
         succeeded
     }
 
-    /// Matches two sizes as they are written, which is how `[n*m]` finds its factors.
+    /// Matches two sizes as they are written, which is how `[n*m]` finds its factors. But `[n+1]`
+    /// does not make a parameter's `k` one to match `[1+k]`, since `n` can be `k`.
+    fn equate_as_written(&mut self, a: SizeId, b: SizeId) -> bool {
+        let mark = self.trail.len();
+        if !self.attempt(|sizer| sizer.equate_parts(a, b)) {
+            return false;
+        }
+        if self.trail[mark..]
+            .iter()
+            .any(|&var| self.size_vars[var as usize].sort == Sort::Parameter)
+        {
+            let solved = self
+                .trail
+                .drain(mark..)
+                .map(|var| (var, self.size_vars[var as usize].solution.take()));
+            let solved = solved.filter_map(|(var, size)| Some((var, size?))).collect_vec();
+            if !self.solve_equation(a, b, false) {
+                solved.into_iter().for_each(|(var, size)| self.assume(var, size));
+            }
+        }
+        true
+    }
+
     fn equate_parts(&mut self, a: SizeId, b: SizeId) -> bool {
         match (self.types()[a].clone(), self.types()[b].clone()) {
             (Size::Node(op, parts), Size::Node(other, others))
