@@ -29,6 +29,10 @@ val flatten [n] [m] 'a : [n][m]a -> [n * m]a
 val unflatten 'a : (n: i64) -> (m: i64) -> [n * m]a -> [n][m]a
 val transpose [n] [m] 'a : [n][m]a -> [m][n]a
 
+val jvp2 'a 'b : (a -> b) -> a -> a -> (b, b)
+val vjp2 'a 'b : (a -> b) -> a -> b -> (b, a)
+val with_vjp 'a 'b : (a -> b) -> (b -> b -> a) -> a -> b
+
 -- An array of tuples is stored as a tuple of arrays, so these only change the type.
 val zip2 [n] 'a 'b : ([n]a, [n]b) -> [n](a, b)
 val zip3 [n] 'a 'b 'c : ([n]a, [n]b, [n]c) -> [n](a, b, c)

@@ -4,6 +4,7 @@ open import "soacs"
 open import "array"
 open import "math"
 open import "functional"
+open import "ad"
 
 -- | Short names for conversions between `i32` and the floating-point types.
 def r32 (x: i32) : f32 = f32.i32 x

@@ -77,7 +77,8 @@ macro_rules! embed {
 }
 
 /// The prelude's files, by the paths under which they are imported.
-const PRELUDE: &[(&str, &str)] = &embed!("prelude", "array", "functional", "math", "soacs", "zip");
+const PRELUDE: &[(&str, &str)] =
+    &embed!("prelude", "ad", "array", "functional", "math", "soacs", "zip");
 
 struct Loader<'a> {
     sources: &'a mut SourceMap,

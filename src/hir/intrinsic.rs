@@ -18,6 +18,9 @@ pub(crate) enum Intrinsic {
     Scatter,
     #[strum(serialize = "hist", serialize = "hist_2d", serialize = "hist_3d")]
     Hist,
+    Jvp2,
+    Vjp2,
+    WithVjp,
     InRecursion,
     Blank,
     Copy,

@@ -51,6 +51,7 @@ impl Walk {
                         }
                     }
                 }
+                StmtKind::Derivative(derivative) => self.lambda(function, &mut derivative.function),
                 StmtKind::Scan(scan) => self.lambda(function, &mut scan.monoid.op),
             }
             stmt.results.iter().for_each(|&result| self.see(result));

@@ -10,6 +10,7 @@
 //!   of a loop ends in a jump. An arm of an `if` ends in either.
 //! - The captures of a loop or a lambda include every value from outside that it mentions.
 //! - `undef` is only passed along an edge, and nothing reads what receives it there.
+//! - A derivative appears only before differentiation, which comes ahead of every pass.
 //! - Nothing reads an array, or a view of it, after it is consumed. `size` is not a read.
 
 pub(crate) mod aliases;
@@ -40,6 +41,7 @@ pub(crate) type Sweep = mir::Sweep<Atom, Lambda>;
 pub(crate) type Output = mir::Output<Atom, Lambda>;
 pub(crate) type Monoid = mir::Monoid<Atom, Lambda>;
 pub(crate) type Scan = mir::Scan<Atom, Lambda>;
+pub(crate) type Derivative = mir::Derivative<Atom, Lambda>;
 
 pub(crate) type ValueId = Idx<Value>;
 pub(crate) type BlockId = Idx<Block>;
@@ -100,6 +102,7 @@ pub(crate) enum StmtKind {
     Loop(Box<Loop>),
     Sweep(Box<Sweep>),
     Scan(Box<Scan>),
+    Derivative(Box<Derivative>),
 }
 
 #[derive(Clone, Debug)]
@@ -193,7 +196,7 @@ impl StmtKind {
 
     /// Whether its blocks may run more than once.
     pub(crate) fn repeats(&self) -> bool {
-        matches!(self, Self::Loop(_) | Self::Sweep(_) | Self::Scan(_))
+        matches!(self, Self::Loop(_) | Self::Sweep(_) | Self::Scan(_) | Self::Derivative(_))
     }
 
     /// Visits the operands outside its blocks.
@@ -211,6 +214,7 @@ impl StmtKind {
             }
             Self::Sweep(sweep) => sweep.for_each_operand(visit),
             Self::Scan(scan) => scan.for_each_operand(visit),
+            Self::Derivative(derivative) => derivative.for_each_operand(visit),
         }
     }
 
@@ -222,6 +226,7 @@ impl StmtKind {
             Self::Loop(looped) => [looped.body].into_iter().collect(),
             Self::Sweep(sweep) => sweep.lambdas().map(|lambda| lambda.block).collect(),
             Self::Scan(scan) => [scan.monoid.op.block].into_iter().collect(),
+            Self::Derivative(derivative) => [derivative.function.block].into_iter().collect(),
         }
     }
 }

@@ -127,6 +127,7 @@ impl<'a> FunctionPrinter<'a> {
             }
             StmtKind::Loop(looped) => self.looped(&targets, looped),
             StmtKind::Sweep(sweep) => self.sweep(&targets, sweep),
+            StmtKind::Derivative(derivative) => self.derivative(&targets, derivative),
             StmtKind::Scan(scan) => self.scan(&targets, scan),
         }
     }

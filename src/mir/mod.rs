@@ -14,6 +14,7 @@
 //!   bounds, a negative size or unequal shapes.
 //! - Nothing reads an array, or a view of it, after it is consumed.
 
+mod derivative;
 mod operation;
 pub(crate) mod print;
 mod program;
@@ -25,6 +26,7 @@ mod verify;
 use la_arena::{Arena, Idx};
 use smol_str::SmolStr;
 
+pub(crate) use derivative::{Derivative, Mode};
 pub(crate) use operation::{Axis, Check, Operation, Storage, View};
 pub(crate) use program::{
     Entry, FuncId, Global, GlobalId, Inline, Program, Signature, Site, SiteId, Type,
@@ -115,6 +117,7 @@ pub(crate) enum Rvalue {
     },
     Sweep(Box<Sweep<Operand, Lambda>>),
     Scan(Box<Scan<Operand, Lambda>>),
+    Derivative(Box<Derivative<Operand, Lambda>>),
 }
 
 /// Runs `body` again and again; reaching its end is a `continue`.
@@ -179,6 +182,7 @@ impl Rvalue {
             Self::Operation(operation) => operation.for_each_operand(visit),
             Self::Sweep(sweep) => sweep.for_each_operand(visit),
             Self::Scan(scan) => scan.for_each_operand(visit),
+            Self::Derivative(derivative) => derivative.for_each_operand(visit),
         }
     }
 
@@ -186,6 +190,7 @@ impl Rvalue {
         let (sweep, operator) = match self {
             Self::Sweep(sweep) => (Some(sweep), None),
             Self::Scan(scan) => (None, Some(&scan.monoid.op)),
+            Self::Derivative(derivative) => (None, Some(&derivative.function)),
             Self::Use(_) | Self::Operation(_) | Self::Call { .. } => (None, None),
         };
         sweep.into_iter().flat_map(|sweep| sweep.lambdas()).chain(operator)

@@ -10,8 +10,9 @@ use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
 
 use super::{
-    FuncId, Function, GlobalId, Inline, Lambda, LocalId, LocalKind, Loop, LoopForm, Monoid,
-    Operand, Operation, Output, Program, Rvalue, Scan, ScopeId, Signature, Stmt, Sweep, View,
+    Derivative, FuncId, Function, GlobalId, Inline, Lambda, LocalId, LocalKind, Loop, LoopForm,
+    Monoid, Operand, Operation, Output, Program, Rvalue, Scan, ScopeId, Signature, Stmt, Sweep,
+    View,
 };
 use crate::primitive::Scalar;
 
@@ -156,6 +157,12 @@ pub(crate) trait Printer<A: Copy, L>: Sized {
     fn scan(&mut self, targets: &str, scan: &Scan<A, L>) {
         let head = format!("{targets}scan {}", self.operands(&scan.values));
         self.monoid(&head, &scan.monoid);
+    }
+
+    fn derivative(&mut self, targets: &str, derivative: &Derivative<A, L>) {
+        let (point, seed) = (self.operands(&derivative.point), self.operands(&derivative.seed));
+        let head = format!("{targets}{} at {point} seed {seed} of", derivative.mode);
+        self.lambda(&head, &derivative.function);
     }
 
     fn monoid(&mut self, head: &str, monoid: &Monoid<A, L>) {
@@ -309,6 +316,7 @@ impl FunctionPrinter<'_> {
                     }
                     Rvalue::Sweep(sweep) => return self.sweep(&targets, sweep),
                     Rvalue::Scan(scan) => return self.scan(&targets, scan),
+                    Rvalue::Derivative(derivative) => return self.derivative(&targets, derivative),
                 };
                 self.line(&(targets + &value));
             }

@@ -5,7 +5,7 @@
 
 use itertools::Itertools;
 
-use super::{GlobalId, Monoid, Operation, Output, Scan, Sweep, Type, View};
+use super::{Derivative, GlobalId, Mode, Monoid, Operation, Output, Scan, Sweep, Type, View};
 use crate::primitive::PrimType;
 
 /// Says which rule is broken.
@@ -162,6 +162,23 @@ impl<A: Copy, L> Scan<A, L> {
         let values = types(t, &self.values);
         self.monoid.expect_operands(t, &values)?;
         Ok(values)
+    }
+}
+
+impl<A: Copy, L> Derivative<A, L> {
+    pub(crate) fn result_types(&self, t: &impl Typing<A, L>) -> Result<Vec<Type>, Complaint> {
+        let (params, values) = t.lambda(&self.function);
+        let (point, seed) = (types(t, &self.point), types(t, &self.seed));
+        if self.mode == Mode::Custom {
+            expect_types("the parameters of the adjoint", &params, &seed.repeat(2))?;
+            expect_types("the results of the adjoint", &values, &point)?;
+            return Ok(seed);
+        }
+        let (from, to) =
+            if self.mode == Mode::Forward { (&point, &values) } else { (&values, &point) };
+        expect_types("the point", &point, &params)?;
+        expect_types("the seed", &seed, from)?;
+        Ok([&values[..], to].concat())
     }
 }
 

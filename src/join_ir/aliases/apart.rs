@@ -119,7 +119,7 @@ impl Origins {
                     Source::Edges(yields.map(|exit| exit.args.clone()).collect())
                 }
                 StmtKind::Loop(looped) => Source::Edges(loop_exits(function, looped)),
-                StmtKind::Sweep(_) | StmtKind::Scan(_) => continue,
+                StmtKind::Sweep(_) | StmtKind::Scan(_) | StmtKind::Derivative(_) => continue,
             };
             self.add(stmt.results.iter().copied(), source);
         }

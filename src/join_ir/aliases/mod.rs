@@ -229,6 +229,10 @@ impl<'a> Analysis<'a> {
                 sweep.lambdas().for_each(|lambda| self.lambda(lambda));
                 results.iter().for_each(|&result| self.allocate(result));
             }
+            StmtKind::Derivative(derivative) => {
+                self.lambda(&derivative.function);
+                results.iter().for_each(|&result| self.allocate(result));
+            }
             StmtKind::Scan(scan) => {
                 self.lambda(&scan.monoid.op);
                 results.iter().for_each(|&result| self.allocate(result));

@@ -162,6 +162,9 @@ impl<'a> Builder<'a> {
                 StmtKind::Call { callee: *callee, args, site: *site }
             }
             Rvalue::Sweep(sweep) => StmtKind::Sweep(Box::new(sweep.translate(self))),
+            Rvalue::Derivative(derivative) => {
+                StmtKind::Derivative(Box::new(derivative.translate(self)))
+            }
             Rvalue::Scan(scan) => StmtKind::Scan(Box::new(scan.translate(self))),
         };
         self.push(targets.iter().copied(), kind);

@@ -160,6 +160,10 @@ impl<'a> Walk<'a> {
                         self.operator(&monoid.op);
                     }
                 }
+                StmtKind::Derivative(derivative) => {
+                    derivative.for_each_operand(|operand| self.read(operand));
+                    self.operator(&derivative.function);
+                }
                 StmtKind::Scan(scan) => {
                     scan.for_each_operand(|operand| self.read(operand));
                     self.operator(&scan.monoid.op);

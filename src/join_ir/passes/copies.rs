@@ -154,7 +154,7 @@ impl<'a> Lives<'a> {
                     array == result.into() && aliases.consumes_carrier(carrier.param)
                 })
             }
-            StmtKind::Call { .. } | StmtKind::If { .. } | StmtKind::Scan(_) => false,
+            _ => false,
         }
     }
 }

@@ -106,6 +106,12 @@ impl Liveness<'_> {
                     self.mark_block(function, then, &stmt.results, carried);
                     self.mark_block(function, otherwise, &stmt.results, carried);
                 }
+                StmtKind::Derivative(derivative) => {
+                    let body = derivative.function.block;
+                    stmt.kind.for_each_operand(|atom| self.mark(atom));
+                    function.blocks[body].exit.args.iter().for_each(|&atom| self.mark(atom));
+                    self.mark_block(function, body, &[], &[]);
+                }
                 StmtKind::Loop(looped) => self.mark_loop(function, looped, &stmt.results),
                 StmtKind::Sweep(sweep) => self.mark_sweep(function, sweep, &stmt.results),
                 StmtKind::Scan(scan) => {
@@ -220,6 +226,9 @@ impl Liveness<'_> {
                 keep(values, &self.mask(self.arrays_of(*sink)));
             }
             StmtKind::Operation(_) | StmtKind::Call { .. } => return,
+            StmtKind::Derivative(derivative) => {
+                return self.prune_block(function, derivative.function.block, None, &[]);
+            }
             StmtKind::If { then, otherwise, .. } => {
                 let mask = self.mask(results);
                 self.prune_block(function, *then, Some(&mask), around);

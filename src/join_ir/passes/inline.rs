@@ -27,7 +27,12 @@ const HOT_GROWTH: usize = 5000;
 const LARGEST: usize = 20_000;
 
 pub(crate) fn inline(program: &mut Program) {
-    inline_chosen(program, &choose(program));
+    inline_with(program, false);
+}
+
+/// Inlines through builders that [keep branches](super::build::Builder::keep_branches), or not.
+pub(crate) fn inline_with(program: &mut Program, keeps_branches: bool) {
+    inline_chosen(program, &choose(program), keeps_branches);
     remove_unused(program);
 }
 
@@ -66,14 +71,15 @@ fn choose(program: &Program) -> Vec<bool> {
     chosen
 }
 
-fn inline_chosen(program: &mut Program, chosen: &[bool]) {
+fn inline_chosen(program: &mut Program, chosen: &[bool], keeps_branches: bool) {
     let observable = observable_functions(program);
     let Program { functions, globals, entries, sites } = program;
     let mut built: Vec<Option<Function>> = vec![None; functions.len()];
     let mut constants = ArenaMap::new();
     let mut pending: Vec<FuncId> = entries.iter().map(|entry| entry.function).collect();
     let mut build = |id: FuncId, constants: &_, kept: &mut _| {
-        let rule = Inliner { functions, chosen, constants, sites, kept, call: None };
+        let rule =
+            Inliner { functions, chosen, constants, sites, kept, call: None, keeps_branches };
         let mut function = rewrite(&functions[id.0], rule);
         let profiles = Profiles::of(&function, &|callee| observable[callee.0]);
         remove_dead_code(&mut function, &profiles);
@@ -138,6 +144,7 @@ struct Inliner<'a> {
     kept: &'a mut Vec<FuncId>,
     /// The call whose callee is being copied.
     call: Option<SiteId>,
+    keeps_branches: bool,
 }
 
 impl<'a> Rule<'a> for Inliner<'a> {
@@ -171,6 +178,10 @@ impl<'a> Rule<'a> for Inliner<'a> {
             }
             _ => None,
         }
+    }
+
+    fn keeps_branches(&self) -> bool {
+        self.keeps_branches
     }
 
     fn site(&mut self, inner: SiteId) -> SiteId {

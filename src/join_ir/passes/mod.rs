@@ -30,7 +30,7 @@ pub(crate) use divisions::cheapen_divisions;
 pub(crate) use fuse::{delay_cheap, delay_once, fuse_filters, fuse_producers, fuse_siblings};
 pub(crate) use fuse::{nest_flat_sweeps, reduce_totals, split_concats, split_operators};
 pub(crate) use hoist::hoist;
-pub(crate) use inline::inline;
+pub(crate) use inline::{inline, inline_with};
 pub(crate) use lazy::keep_ranges_lazy;
 pub(crate) use simplify::simplify;
 pub(crate) use tiny::spread_tiny_arrays;

@@ -34,6 +34,11 @@ pub(crate) trait Rule<'a>: Sized {
         args
     }
 
+    /// Whether the builder is to [keep branches](Builder::keep_branches).
+    fn keeps_branches(&self) -> bool {
+        false
+    }
+
     fn site(&mut self, site: SiteId) -> SiteId {
         site
     }
@@ -55,6 +60,9 @@ pub(crate) fn rewrite<'a, R: Rule<'a>>(old: &'a Function, rule: R) -> Function {
     let mut out = Builder::new(old.values.len());
     if R::ANALYSES_RANGES {
         out.analyse_ranges();
+    }
+    if rule.keeps_branches() {
+        out.keep_branches();
     }
     let params: Vec<_> =
         old.body.params.iter().map(|&param| out.param(old.values[param].ty)).collect();
@@ -165,6 +173,14 @@ impl<'a, R: Rule<'a>> Rewriter<'a, R> {
                 }
                 (None, StmtKind::Loop(looped)) => self.looped(looped),
                 (None, StmtKind::Sweep(sweep)) => self.copy_sweep(sweep),
+                (None, StmtKind::Derivative(derivative)) => {
+                    let operands = [&derivative.point, &derivative.seed].map(|old| self.atoms(old));
+                    let (site, types) =
+                        (self.rule.site(derivative.site), self.types(&stmt.results));
+                    self.derivative(derivative.mode, operands, site, &types, |this, params| {
+                        this.apply(&derivative.function, params)
+                    })
+                }
                 (None, StmtKind::Scan(scan)) => {
                     self.scan(self.atoms(&scan.values), |this| this.copy_monoid(&scan.monoid))
                 }

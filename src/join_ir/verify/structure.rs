@@ -155,6 +155,10 @@ impl Checker<'_> {
             }
             StmtKind::Loop(looped) => self.looped(looped),
             StmtKind::Sweep(sweep) => self.sweep(sweep),
+            StmtKind::Derivative(derivative) => {
+                self.closed(&derivative.function, false)?;
+                derivative.result_types(self)
+            }
             StmtKind::Scan(scan) => {
                 self.closed(&scan.monoid.op, false)?;
                 scan.result_types(self)

@@ -132,6 +132,7 @@ impl<'a> Machine<'a> {
             }
             StmtKind::Loop(looped) => self.looped(frame, looped, dying)?,
             StmtKind::Sweep(sweep) => self.sweep(frame, sweep, dying)?,
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.scan(frame, scan)?,
             StmtKind::Operation(_) | StmtKind::If { .. } => unreachable!("a block runs these"),
         }

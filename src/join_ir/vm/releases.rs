@@ -88,6 +88,7 @@ impl Walk<'_> {
                     self.lambda(&scan.monoid.op);
                     captures.extend(&scan.monoid.op.captures);
                 }
+                StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
                 StmtKind::Operation(_) | StmtKind::Call { .. } => {}
             }
             captures.into_iter().for_each(|&value| self.used(value.into(), &mut live, &mut late));

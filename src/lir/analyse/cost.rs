@@ -27,6 +27,7 @@ pub(in crate::lir) fn scalar_cost(kind: &StmtKind) -> f64 {
         StmtKind::Operation(operation) => operation,
         StmtKind::Call { .. } => return CALL,
         StmtKind::If { .. } => return BRANCH,
+        StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
         StmtKind::Loop(_) | StmtKind::Sweep(_) | StmtKind::Scan(_) => return 2.0,
     };
     match operation {

@@ -114,6 +114,7 @@ impl<'p> Walk<'_, 'p> {
             StmtKind::Sweep(sweep) => {
                 sweep.lambdas().for_each(|lambda| self.block(lambda.block, &lambda.params))
             }
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.block(scan.monoid.op.block, &scan.monoid.op.params),
         }
     }

@@ -146,6 +146,7 @@ impl<'p> Planner<'p> {
             StmtKind::Sweep(sweep) => {
                 trips(sweep.width) * self.scalar_kernel(&Kernel::of(self.function, sweep), false)
             }
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.scalar_block(scan.monoid.op.block, is_best),
         };
         scalar_cost(&stmt.kind) + inside
@@ -302,6 +303,7 @@ impl<'p> Tally<'_, 'p> {
                     output.monoid().into_iter().for_each(|monoid| self.accumulate(monoid, times));
                 }
             }
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.accumulate(&scan.monoid, times),
         }
     }

@@ -125,6 +125,7 @@ impl Walk<'_> {
                 self.block(sweep.body.block);
                 sweep.lambdas().skip(1).for_each(|op| self.operator(op));
             }
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.operator(&scan.monoid.op),
         }
     }

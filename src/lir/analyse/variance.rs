@@ -111,6 +111,7 @@ impl Walk<'_> {
             }
             StmtKind::Loop(looped) => self.looped(looped, &stmt.results),
             StmtKind::Sweep(sweep) => self.sweep(sweep, &stmt.results),
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.accumulate(&scan.monoid, &stmt.results),
         }
     }

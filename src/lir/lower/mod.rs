@@ -218,6 +218,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
             }
             StmtKind::Loop(looped) => self.looped(looped, results),
             StmtKind::Sweep(sweep) => self.sweep(sweep, results),
+            StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(_) => unreachable!("a scan stands directly in a sweep"),
         }
         Flow::Onward

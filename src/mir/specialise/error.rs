@@ -21,6 +21,9 @@ pub(super) enum Reason {
     RecursiveConstant,
     /// A size is needed, but nothing so far has said what it is.
     UnknownSize,
+    /// A recursive function is called from a function that it differentiates.
+    OwnDerivative,
+    DifferentiatedAccumulator,
 }
 
 impl From<Refusal> for Diagnostic {
@@ -51,7 +54,21 @@ impl From<Refusal> for Diagnostic {
                 "it is needed here",
                 "name the size with `let`, and write it in a type",
             ),
+            Reason::OwnDerivative => (
+                "a recursive function takes its own derivative",
+                "each level of this call would need a derivative of a higher order",
+                "write the recursion inside the function that is differentiated, or outside it",
+            ),
+            Reason::DifferentiatedAccumulator => (
+                "an accumulator has no derivative",
+                "it is part of this argument or result",
+                "differentiate the whole stream",
+            ),
         };
-        Self::error("type/cannot-specialise", message).label(span, label).help(help)
+        let code = match reason {
+            Reason::OwnDerivative | Reason::DifferentiatedAccumulator => "type/no-derivative",
+            _ => "type/cannot-specialise",
+        };
+        Self::error(code, message).label(span, label).help(help)
     }
 }

@@ -66,6 +66,9 @@ impl Specialiser<'_> {
 
         let Instance { state, result } = self.instances[&key].clone();
         let callee = match state {
+            State::Started(_) if self.context.in_derivative => {
+                return Err(self.refuse(Reason::OwnDerivative));
+            }
             State::Started(serial) if serial == self.builder.serial() => ITSELF,
             State::Started(_) => return Err(self.refuse(Reason::MutualRecursion)),
             State::Finished(id, needed) => {

@@ -9,7 +9,7 @@ use super::shape::{Dim, Shape};
 use super::soac::Operator;
 use super::value::{Generics, Value};
 use crate::hir::Intrinsic;
-use crate::mir::{Axis, Operand, Operation, View};
+use crate::mir::{Axis, Mode, Operand, Operation, View};
 use crate::primitive::{Op, PrimType, Scalar};
 use crate::value::Fault;
 
@@ -56,6 +56,9 @@ impl Specialiser<'_> {
                 self.emit(sink, &args[1], &args[2]);
                 args[0].clone()
             }
+            Intrinsic::Jvp2 => self.derivative(Mode::Forward, &args[0], &args[1], &args[2])?,
+            Intrinsic::Vjp2 => self.derivative(Mode::Reverse, &args[0], &args[1], &args[2])?,
+            Intrinsic::WithVjp => self.with_adjoint(&args[0], &args[1], &args[2])?,
             Intrinsic::InRecursion => Scalar::bool(self.context.in_recursion).into(),
             Intrinsic::Blank => {
                 let row = generics.types[0].clone().into();

@@ -13,6 +13,7 @@ mod builder;
 mod call;
 mod constant;
 mod control;
+mod derivative;
 mod entry;
 mod env;
 mod error;
@@ -116,6 +117,7 @@ struct Context {
     /// The calls that have been unfolded around `span`.
     calls: Option<SiteId>,
     in_recursion: bool,
+    in_derivative: bool,
     is_unsafe: bool,
     /// Whether the next sweep stays on one thread, and whether those inside it do.
     sequential: bool,

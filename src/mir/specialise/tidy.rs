@@ -122,6 +122,10 @@ impl Tidier<'_> {
                 sweep.for_each_operand(|operand| self.mention(operand));
                 sweep.lambdas().for_each(|lambda| self.lambda(lambda));
             }
+            Rvalue::Derivative(derivative) => {
+                derivative.for_each_operand(|operand| self.mention(operand));
+                self.lambda(&derivative.function);
+            }
             Rvalue::Scan(scan) => {
                 scan.for_each_operand(|operand| self.mention(operand));
                 self.lambda(&scan.monoid.op);

@@ -171,6 +171,11 @@ impl Verifier<'_> {
             }
             Rvalue::Sweep(sweep) => self.sweep(sweep),
             Rvalue::Scan(scan) => self.scan(scan, scope),
+            Rvalue::Derivative(derivative) => {
+                self.read(&[&derivative.point[..], &derivative.seed].concat())?;
+                self.lambda_body(&derivative.function, None)?;
+                derivative.result_types(self)
+            }
         }
     }
 

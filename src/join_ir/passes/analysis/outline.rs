@@ -88,6 +88,10 @@ impl<'a> Outline<'a> {
                 StmtKind::Sweep(sweep) => sweep.lambdas().for_each(|lambda| {
                     self.define(lambda.params.iter().copied(), lambda.block, None);
                 }),
+                StmtKind::Derivative(derivative) => {
+                    let lambda = &derivative.function;
+                    self.define(lambda.params.iter().copied(), lambda.block, None);
+                }
                 StmtKind::Scan(scan) => {
                     self.define(scan.monoid.op.params.iter().copied(), scan.monoid.op.block, None);
                 }

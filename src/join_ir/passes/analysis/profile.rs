@@ -118,7 +118,7 @@ impl Profiles {
                 HEAVY
             }
             StmtKind::If { .. } => 1,
-            StmtKind::Loop(_) => {
+            StmtKind::Loop(_) | StmtKind::Derivative(_) => {
                 (profile.checks, profile.jumps) = (false, false);
                 HEAVY
             }

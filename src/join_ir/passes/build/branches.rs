@@ -16,7 +16,10 @@ impl Builder {
     }
 
     pub(super) fn join(&mut self, condition: Atom, types: &[Type], arms: [Edge; 2]) -> Vec<Atom> {
-        if types.iter().all(|ty| !ty.is_array()) && self.can_speculate(&arms) {
+        if !self.keeps_branches
+            && types.iter().all(|ty| !ty.is_array())
+            && self.can_speculate(&arms)
+        {
             return self.speculate(condition, &arms);
         }
         let yields: Vec<&Edge> = arms.iter().filter(|arm| arm.target == Target::Yield).collect();

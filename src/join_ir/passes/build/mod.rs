@@ -59,6 +59,7 @@ pub(crate) struct Builder {
     globals: FxHashMap<GlobalId, Vec<Atom>>,
     /// Present if comparisons are decided by range analysis.
     ranges: Option<Ranges>,
+    keeps_branches: bool,
 }
 
 /// Names a block, and tells later whether what it defines is still in scope.
@@ -127,6 +128,7 @@ impl Builder {
             loads: FxHashMap::default(),
             globals: FxHashMap::default(),
             ranges: None,
+            keeps_branches: false,
         };
         builder.open();
         builder
@@ -135,6 +137,12 @@ impl Builder {
     /// Turns on range analysis for all that is added from now on.
     pub(crate) fn analyse_ranges(&mut self) {
         self.ranges = Some(Ranges::default());
+    }
+
+    /// Leaves floating-point work under the conditions that guard it, for code that is yet to be
+    /// differentiated. An unwanted NaN is harmless in a selection, but not in its derivative.
+    pub(crate) fn keep_branches(&mut self) {
+        self.keeps_branches = true;
     }
 
     /// Adds a parameter to the function.
@@ -368,6 +376,9 @@ impl Builder {
     fn push_hoisted(&mut self, result: ValueId, operation: Operation) {
         let mut needed = 0;
         operation.for_each_operand(|operand| needed = needed.max(self.depth(operand)));
+        if self.keeps_branches && self.values[result].ty.elem().is_float() {
+            needed = self.levels.len();
+        }
         let outermost = self.repeating.partition_point(|&depth| depth <= needed);
         let depth = self.repeating.get(outermost).unwrap_or(&self.levels.len()) - 1;
         self.known[slot(result)].scope = self.scope_at(depth);

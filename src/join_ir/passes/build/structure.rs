@@ -1,8 +1,8 @@
 //! Adds the statements that hold blocks, whose contents a closure builds.
 
 use super::{Builder, SweepHead, yielding};
-use crate::join_ir::{Atom, Exit, Monoid};
-use crate::mir::Type;
+use crate::join_ir::{Atom, Derivative, Exit, Monoid, StmtKind};
+use crate::mir::{Mode, SiteId, Type};
 
 /// A [`Builder`], or something that holds one and wants to be handed to its own closures.
 pub(crate) trait Build: Sized {
@@ -60,9 +60,26 @@ pub(crate) trait Build: Sized {
         commutative: bool,
         op: impl FnOnce(&mut Self, &[Atom]) -> Vec<Atom>,
     ) -> Monoid {
-        let params = self.builder().open_operator(&neutral);
+        let params = self.builder().open_lambda(&neutral.repeat(2));
         let results = op(self, &params);
         self.builder().close_operator(neutral, commutative, &params, results)
+    }
+
+    /// Adds a derivative, whose lambda `function` builds from its parameters.
+    fn derivative(
+        &mut self,
+        mode: Mode,
+        [point, seed]: [Vec<Atom>; 2],
+        site: SiteId,
+        results: &[Type],
+        function: impl FnOnce(&mut Self, &[Atom]) -> Vec<Atom>,
+    ) -> Vec<Atom> {
+        let models = if mode == Mode::Custom { seed.repeat(2) } else { point.clone() };
+        let params = self.builder().open_lambda(&models);
+        let values = function(self, &params);
+        let function = self.builder().close_lambda(&params, values);
+        let derivative = Derivative { mode, function, point, seed, site };
+        self.builder().push_unknown(results, StmtKind::Derivative(Box::new(derivative)))
     }
 
     /// Adds a scan to the body of a sweep. `monoid` sees nothing that the body defines.

@@ -56,9 +56,10 @@ impl Builder {
         results.into_iter().map(Atom::from).collect()
     }
 
-    pub(super) fn open_operator(&mut self, neutral: &[Atom]) -> Vec<Atom> {
+    /// Opens a lambda whose parameters have the types and shapes of `models`.
+    pub(super) fn open_lambda(&mut self, models: &[Atom]) -> Vec<Atom> {
         self.open_repeating();
-        neutral.iter().chain(neutral).map(|&model| self.value_like(model).into()).collect()
+        models.iter().map(|&model| self.value_like(model).into()).collect()
     }
 
     pub(super) fn close_operator(
@@ -98,7 +99,7 @@ impl Builder {
             && (matches([0, 1, 2]) || (a.op.is_commutative() && matches([1, 0, 2])))
     }
 
-    fn close_lambda(&mut self, params: &[Atom], results: Vec<Atom>) -> Lambda {
+    pub(super) fn close_lambda(&mut self, params: &[Atom], results: Vec<Atom>) -> Lambda {
         let params = params.iter().filter_map(|param| param.value()).collect();
         Lambda { params, captures: Vec::new(), block: self.close(yielding(results)) }
     }

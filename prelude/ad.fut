@@ -1,0 +1,35 @@
+-- | Automatic differentiation.
+--
+-- Forward mode carries a tangent of the argument to the result. Reverse mode carries an adjoint
+-- of the result back to the argument, and so gives a whole gradient in one run.
+
+-- | `f x`, and the Jacobian of `f` at `x` times the tangent `x'`.
+def jvp2 'a 'b (f: a -> b) (x: a) (x': a) : (b, b) = intrinsics.jvp2 f x x'
+
+-- | `f x`, and the adjoint `y'` times the Jacobian of `f` at `x`.
+def vjp2 'a 'b (f: a -> b) (x: a) (y': b) : (b, a) = intrinsics.vjp2 f x y'
+
+-- | Only the derivative.
+def jvp 'a 'b (f: a -> b) (x: a) (x': a) : b = (jvp2 f x x').1
+def vjp 'a 'b (f: a -> b) (x: a) (y': b) : a = (vjp2 f x y').1
+
+-- | The derivative for each of several tangents or adjoints.
+def jmp 'a 'b [n] (f: a -> b) (x: a) (x': [n]a) : [n]b =
+  intrinsics.tabulate n (\i -> jvp f x (#[unsafe] x'[i]))
+
+def mjp 'a 'b [n] (f: a -> b) (x: a) (y': [n]b) : [n]a =
+  intrinsics.tabulate n (\i -> vjp f x (#[unsafe] y'[i]))
+
+-- | The same, after `f x`.
+def jmp2 'a 'b [n] (f: a -> b) (x: a) (x': [n]a) : (b, [n]b) = (f x, jmp f x x')
+def mjp2 'a 'b [n] (f: a -> b) (x: a) (y': [n]b) : (b, [n]a) = (f x, mjp f x y')
+
+-- | `f x`, with a derivative of your own for reverse mode: `f'` takes the result and its adjoint,
+-- and gives the adjoint of `x`. What `f` captures gets no adjoint.
+def with_vjp 'a 'b (f: a -> b) (f': (res: b) -> (b_adj: b) -> a) (x: a) : b =
+  intrinsics.with_vjp f f' x
+
+-- | `with_vjp` for an `f` whose first result is only there for `f'`.
+def with_vjp_tape 'a 'b 'c (f: a -> (c, b)) (f': (c, b) -> a) (x: a) : b =
+  let (_, y) = with_vjp f (\result adjoint -> f' (result.0, adjoint.1)) x
+  in y
