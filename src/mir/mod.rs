@@ -60,8 +60,9 @@ pub(crate) struct Local {
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum LocalKind {
     Plain,
-    /// A boolean that the compiler made to steer control, such as the one that carries a
-    /// `return` out of nested loops. It is `false` whenever a loop that writes it starts.
+    /// The boolean that carries a `return` out of nested loops and branches. It is `false`
+    /// whenever a loop that writes it starts. Once it is `true`, nothing reads the plain
+    /// locals that those loops and branches write.
     Flag,
     /// Receives a value on the way out of a loop, and is not read before that.
     Slot,

@@ -9,7 +9,7 @@ use itertools::Itertools;
 use strum::VariantArray;
 
 use super::{Culprit, Disagreement};
-use crate::driver::passes::{self, Pass};
+use crate::driver::passes::Pass;
 use crate::driver::program::Code;
 use crate::driver::{Compiler, Error, Lowering, STACK_BYTES};
 use crate::join_ir::inputs::{CarrierRole, CarrierVar, LoweringInputs};
@@ -67,9 +67,8 @@ impl Stages {
         let mut stages = vec![(Culprit::FrontEnd, start)];
         for pass in passes.iter().filter(|pass| pass.is_selected(options)) {
             let culprit = Culprit::Pass { name: pass.name, position: stages.len() };
-            let dump = |name, ir: &join_ir::Program| compiler.dumper.dump(name, ir);
-            let ran = blaming(culprit, || passes::run(&[*pass], &mut program, options, dump));
-            ran.map_err(Failure::Flaw)?.map_err(Failure::Usage)?;
+            blaming(culprit, || (pass.run)(&mut program)).map_err(Failure::Flaw)?;
+            compiler.dumper.dump(pass.name, &program).map_err(Failure::Usage)?;
             verified(culprit, &program).map_err(Failure::Flaw)?;
             stages.push((culprit, Arc::new(program.clone())));
         }

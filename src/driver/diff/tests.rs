@@ -59,7 +59,7 @@ fn a_pass_that_changes_a_result_is_named() {
         SUM,
         4,
         subtract_instead,
-        expect!["the pass `wrong` (number 2): element 0 of result 0 is -6i64, not 6i64"],
+        expect!["the pass `wrong` (number 2): element 0 of result 0 is -6i32, not 6i32"],
     );
 }
 
@@ -84,7 +84,14 @@ fn a_pass_that_adds_an_error_or_drops_a_needed_check_is_named() {
         let is_check = |stmt: &Stmt| matches!(stmt.kind, StmtKind::Operation(Operation::Check(_)));
         statements(program).for_each(|stmts| stmts.retain(|stmt| !is_check(stmt)));
     };
-    check(SUM, 9, drop_checks, expect!["Agreed"]);
+    check(
+        SUM,
+        9,
+        drop_checks,
+        expect![[
+            r#"the pass `wrong` (number 2): it gives a trap (an access that no check guards is out of bounds), not the error "the index [5] is out of bounds for an array of shape [5]""#
+        ]],
+    );
 }
 
 #[test]

@@ -178,10 +178,7 @@ impl<'a> Builder<'a> {
         let [then, mut otherwise] = [then, otherwise].map(|arm| {
             let before = self.bindings.mark();
             let block = self.detached_block(|builder| {
-                builder.scope(arm).unwrap_or_else(|| {
-                    let args = locals().map(|local| builder.bindings.on_edge(local)).collect();
-                    Exit { target: Target::Yield, args }
-                })
+                builder.scope(arm).unwrap_or_else(|| builder.edge(Target::Yield, carriers))
             });
             self.bindings.restore(before);
             block
@@ -260,15 +257,26 @@ impl<'a> Builder<'a> {
     }
 
     fn jump(&self, target: Target) -> Exit {
-        let arg = |carrier: &CarrierVar| {
-            let local = &self.source.locals[carrier.local];
-            let is_wanted = match target {
-                Target::Break => exits(carrier),
-                _ => local.kind != LocalKind::Slot,
+        self.edge(target, self.carriers)
+    }
+
+    /// Passes `undef` for each carrier that nothing can read at the other end.
+    fn edge(&self, target: Target, carriers: &[CarrierVar]) -> Exit {
+        let kind = |carrier: &CarrierVar| self.source.locals[carrier.local].kind;
+        let value = |carrier: &CarrierVar| self.bindings.on_edge(carrier.local);
+        let mut flags = carriers.iter().filter(|carrier| kind(carrier) == LocalKind::Flag);
+        let is_returning = flags.any(|flag| value(flag) == Atom::Const(Scalar::bool(true)));
+        let arg = |carrier| {
+            let is_unread = match kind(carrier) {
+                _ if target == Target::Break && !exits(carrier) => true,
+                LocalKind::Plain => is_returning,
+                LocalKind::Slot => target == Target::Continue,
+                LocalKind::Flag => false,
             };
-            if is_wanted { self.bindings.on_edge(carrier.local) } else { Atom::Undef(local.ty) }
+            let undef = Atom::Undef(self.source.locals[carrier.local].ty);
+            if is_unread { undef } else { value(carrier) }
         };
-        Exit { target, args: self.carriers.iter().map(arg).collect() }
+        Exit { target, args: carriers.iter().map(arg).collect() }
     }
 
     fn lookup(&self, operand: Operand) -> Atom {

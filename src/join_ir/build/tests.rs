@@ -1,15 +1,21 @@
-//! The shape of what the builder makes, and that its captures are the exact ones.
+//! The shape of what the builder makes.
 
 use expect_test::{Expect, expect};
 
 use super::build;
 use crate::driver::mir_of;
 use crate::join_ir::captures::recompute_captures;
+use crate::join_ir::inputs::LoweringInputs;
 use crate::join_ir::legacy;
 use crate::join_ir::verify::verify;
+use crate::mir;
 
 fn check(text: &str, expected: Expect) {
-    let mut program = build(&mir_of(text), legacy::lowering_inputs);
+    check_by(legacy::lowering_inputs, text, expected);
+}
+
+fn check_by(path: fn(&mir::Function) -> LoweringInputs, text: &str, expected: Expect) {
+    let mut program = build(&mir_of(text), path);
     verify(&program).unwrap_or_else(|error| panic!("{error}"));
     let main = program.entries[0].function;
     expected.assert_eq(&program.print_function(main));
@@ -95,36 +101,64 @@ fn an_if_whose_arms_both_jump_has_no_join() {
     );
 }
 
+#[cfg(feature = "ownership")]
 #[test]
 fn a_consumed_carrier_is_passed_as_undef() {
-    check(
+    check_by(
+        crate::ownership::lowering_inputs,
         "def main (n: i64) (xs: *[2]i64) = do {
            var ys = xs;
+           var last = 0;
            for i < n do {
-             if i > 3 then return (ys with [0] = i);
-             ys[1] := i;
+             if i > 3 then { last := (ys with [0] = i)[1]; break; }
+             ys[1] := ys[0];
            }
-           ys
+           last
          }",
         expect![[r#"
-            noinline fn main@0(n: i64, *xs: []i64) -> ([]i64)
+            noinline fn main@0(n: i64, *xs: []i64) -> (i64)
               %0: i64 = size xs, 0
               %1: bool = eq.i64 %0, 2
               check %1 else Shape [%0, 2]
-              returned: bool, ys: []i64, result: []i64 = loop (returned%1: bool = false, ys%1: []i64 = xs, result%1: []i64 = undef) for i < n
+              ys: []i64, last: i64 = loop (ys%1: []i64 = xs, last%1: i64 = 0) for i < n
                 %2: bool = gt.i64 i, 3
                 if %2
-                  result%2: []i64 = update ys%1[0] = i
-                  break true, undef, result%2
+                  %3: []i64 = update ys%1[0] = i
+                  last%2: i64 = %3[1]
+                  break undef, last%2
                 else
                   yield
-                ys%2: []i64 = update ys%1[1] = i
-                continue returned%1, ys%2, undef
-              result%3: []i64 = if returned
+                %4: i64 = ys%1[0]
+                ys%2: []i64 = update ys%1[1] = %4
+                continue ys%2, last%1
+              yield last
+        "#]],
+    );
+}
+
+#[test]
+fn a_return_passes_its_flag_and_slot_and_no_variable() {
+    check(
+        "def main (n: i32) = do {
+           var sum = 0;
+           for i < n do { sum := sum + i; if sum > n then return i; }
+           sum
+         }",
+        expect![[r#"
+            noinline fn main@0(n: i32) -> (i32)
+              returned: bool, sum: i32, result: i32 = loop (returned%1: bool = false, sum%1: i32 = 0i32, result%1: i32 = undef) for i < n captures n
+                sum%2: i32 = add.i32 sum%1, i
+                %0: bool = gt.i32 sum%2, n
+                if %0
+                  break true, undef, i
+                else
+                  yield
+                continue returned%1, sum%2, undef
+              result%2: i32 = if returned
                 yield result
               else
-                yield ys
-              yield result%3
+                yield sum
+              yield result%2
         "#]],
     );
 }
