@@ -104,15 +104,20 @@ impl<'a> Parser<'a> {
     }
 
     fn eat(&mut self, token: Token) -> bool {
+        // Rust 1.95 miscompiles `position += usize::from(is_there)` when the caller branches on it.
         let is_there = self.at(token);
-        self.position += usize::from(is_there);
+        if is_there {
+            self.position += 1;
+        }
         is_there
     }
 
     /// Takes a token that the grammar knows by its text: an operator or a contextual keyword.
     fn eat_text(&mut self, text: &str) -> bool {
         let is_there = self.text_at(0) == text;
-        self.position += usize::from(is_there);
+        if is_there {
+            self.position += 1;
+        }
         is_there
     }
 
