@@ -126,16 +126,17 @@ impl Error {
             .get(span.range())
             .filter(|text| text.len() <= 40 && !text.contains('\n'));
         let copied = written.map_or("this value".into(), |text| format!("`{text}`"));
-        let cost = match site {
-            Site::UpdateSource(_) => "which makes each update cost as much as the whole",
-            Site::ImplicitStart { .. } | Site::BeforeLoop(..) => {
-                "which costs, once before the loop, one"
-            }
-            Site::Expr(_) | Site::Field(_) => "which costs, each time it runs, one",
+        let when = match site {
+            Site::UpdateSource(_) => "at every update",
+            Site::ImplicitStart { .. } | Site::BeforeLoop(..) => "once before the loop",
+            Site::Expr(_) | Site::Field(_) => "each time it runs",
         };
         let alternative =
-            alternative.map_or(String::new(), |alternative| format!("; or {alternative}"));
-        let message = format!("copy {copied}, {cost} `{}`{alternative}", program.show(ty));
+            alternative.map_or(String::new(), |alternative| format!("\nor {alternative}"));
+        let message = format!(
+            "copy {copied}, at the cost of a whole `{}` {when}{alternative}",
+            program.show(ty)
+        );
         diagnostic.fix(message, site.edits(program, sources).unwrap_or_default())
     }
 
@@ -293,9 +294,11 @@ fn unowned(
             format!("the next round of the loop cannot consume {it}"),
             "passed to the next round here",
         ),
-        Demand::FreshResult => {
-            ("alias/not-fresh", "a result that is declared fresh is not".into(), "returned here")
-        }
+        Demand::FreshResult => (
+            "alias/not-fresh",
+            "this result is declared fresh, but may have other names".into(),
+            "returned here",
+        ),
     };
     let diagnostic = Diagnostic::error(code, message);
     let ((span, reason), alternative) = match obstacle {
@@ -439,6 +442,8 @@ impl Via {
     fn describe(&self) -> Option<String> {
         Some(match self {
             Self::Name(_) => return None,
+            // The function that a pipe applies has a step of its own.
+            Self::Call(Some(name)) if ["|>", "<|"].contains(&name.as_str()) => return None,
             Self::View => "an index or slice".into(),
             Self::Call(Some(name)) => format!("the nonfresh result of `{name}`"),
             Self::Call(None) => "the nonfresh result of a call".into(),

@@ -6,6 +6,7 @@ use rustc_hash::FxHashSet;
 use super::Checker;
 use super::error::{Chain, Conflict, Demand, Error, Link, Problem, Subject, Via};
 
+use super::fix::Site;
 use super::graph::{Cause, Origin, Root, Set, Step};
 use super::ownership::{Boundary, Fault, Obstacle, Use};
 use super::signature::Pin;
@@ -42,34 +43,37 @@ impl Checker<'_> {
             ancestors.insert(set);
             false
         });
-        let shared = graph
+        let way = graph
             .descent(used.set, |set| graph.is_dead(set) && ancestors.contains(&set))
-            .map(|way| way[0]);
-        let chains = shared
-            .iter()
+            .unwrap_or_default();
+        let chains = way
+            .first()
+            .into_iter()
             .flat_map(|&shared| [consumed.set, used.set].map(|set| self.chain(shared, set)));
-        // Copying the other name leaves the update in place, and is often of a small part.
-        let own_site = match graph[used.set].origin {
-            Origin::Step(Step::Name { site, .. })
-                if shared.is_some_and(|shared| shared != used.set) =>
-            {
-                site
-            }
-            _ => None,
-        };
+        let chains = chains.collect();
+        // Copying on the way to the use leaves the update in place, and is often of a small part.
+        let own_site = self.parting_site(used.set, way.get(1..).unwrap_or_default());
         let sites = match conflict {
-            Conflict::Later => [own_site, consumed.site],
+            Conflict::Later | Conflict::Callee => [own_site, consumed.site],
             Conflict::LoopBody | Conflict::NextRound | Conflict::Sibling => [consumed.site, None],
             _ => [used.site, consumed.site],
         };
         let site = sites.into_iter().flatten().find(|site| site.is_copyable(self.program));
         let problem = Problem::Conflict { conflict, other: self.subject(consumed) };
-        self.errors.push(Error {
-            subject: self.subject(used),
-            problem,
-            chains: chains.collect(),
-            site,
-        });
+        self.errors.push(Error { subject: self.subject(used), problem, chains, site });
+    }
+
+    /// The last binding on `way` that can be copied, if `used` is dead only through it.
+    fn parting_site(&mut self, used: Set, way: &[Set]) -> Option<Site> {
+        let (name, site) = way.iter().rev().find_map(|&set| match self.body.graph[set].origin {
+            Origin::Step(Step::Name { site: Some(site), .. }) if site.is_copyable(self.program) => {
+                Some((set, site))
+            }
+            _ => None,
+        })?;
+        let others =
+            self.body.graph.ancestors([used], |set, node| set != name && node.killed_by.is_some());
+        others.roots.is_empty().then_some(site)
     }
 
     /// Reports that two leaves which must be disjoint share `root`.

@@ -110,10 +110,12 @@ impl Site {
                 let ExprKind::Loop(code) = &program[code].kind else {
                     unreachable!("only a loop has a start")
                 };
-                vec![insert(
-                    program[code.pat].span.end,
-                    format!(" = {}", with_copy(program, code.init, var)),
-                )]
+                // The span of a pattern leaves out the parentheses around it.
+                let rest = text.get(program[code.pat].span.range().end..)?;
+                let parentheses =
+                    rest.strip_suffix(rest.trim_start_matches([')', ' ']))?.trim_end();
+                let end = program[code.pat].span.end + parentheses.len() as u32;
+                vec![insert(end, format!(" = {}", with_copy(program, code.init, var)))]
             }
             Self::BeforeLoop(var, statement) => {
                 let assignment = format!("{0} := copy {0}; ", program[var].name);

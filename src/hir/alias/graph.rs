@@ -102,6 +102,8 @@ pub(super) struct Graph {
     deaths: Vec<Set>,
     walks: u32,
     has_lasting_roots: bool,
+    /// How many times a set has been made, killed or walked through.
+    pub work: usize,
 }
 
 impl Set {
@@ -116,8 +118,13 @@ impl Set {
 
 impl Graph {
     pub(super) fn new() -> Self {
-        let mut graph =
-            Self { nodes: Vec::new(), deaths: Vec::new(), walks: 0, has_lasting_roots: false };
+        let mut graph = Self {
+            nodes: Vec::new(),
+            deaths: Vec::new(),
+            walks: 0,
+            has_lasting_roots: false,
+            work: 0,
+        };
         graph.open(Step::Union, Tangle::No, Span::default());
         graph
     }
@@ -194,6 +201,7 @@ impl Graph {
 
     fn add(&mut self, origin: Origin, tangle: Tangle, span: Span) -> Set {
         let (set, (parents, children)) = (self.next_set(), Default::default());
+        self.work += 1;
         self.nodes.push(Node {
             origin,
             span,
@@ -218,6 +226,7 @@ impl Graph {
     pub(super) fn kill(&mut self, set: Set, cause: Cause) {
         let mut pending: SmallVec<[Set; 8]> = [set].into_iter().collect();
         while let Some(set) = pending.pop() {
+            self.work += 1;
             let node = &mut self.nodes[set.0 as usize];
             if node.killed_by.is_none() {
                 node.killed_by = Some(cause);
@@ -255,6 +264,7 @@ impl Graph {
         self.walks += 1;
         let mut pending: SmallVec<[Set; 8]> = sets.into_iter().collect();
         while let Some(set) = pending.pop() {
+            self.work += 1;
             let node = &mut self.nodes[set.0 as usize];
             if set == Set::EMPTY || std::mem::replace(&mut node.last_walk, self.walks) == self.walks
             {

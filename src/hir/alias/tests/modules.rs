@@ -1,0 +1,122 @@
+//! Abstract types, pins and functors.
+
+use super::{accepts, rejects};
+
+const OPS: &str = "module type ops = { type t  val zero : t  val plus : t -> t -> t }
+    module ints = { type t = i32  def zero = 0i32  def plus (a: t) (b: t) = a + b }
+    module rows = { type t = [2]i32  def zero = [0, 0i32]  def plus (_: t) (b: t) = b }";
+
+const TWINS: &str = "module m : {
+      type t  val twins : i32 -> t  val apart : i32 -> t  val eat : *t -> i32
+    } = {
+      type t = ([2]i32, [2]i32)
+      def twins (k: i32) : t = let a = [k, k] in (a, a)
+      def apart (k: i32) : t = ([k, k], [k, k])
+      def eat ((a, b): *t) = (a with [0] = 1)[0] + b[0]
+    }";
+
+#[test]
+fn self_survives_branches_loops_and_polymorphism() {
+    for wrap in [
+        "id (X)",
+        "if c then X else m.apart 1",
+        "loop x = m.apart 1 for _i < 2 do if c then x else X",
+        "let x = X in if c then (let _ = m.eat (copy x) in m.apart 1) else x",
+        "1 |> (\\_ -> X)",
+    ] {
+        let program =
+            |make| format!("{TWINS} def f (c: bool) = m.eat ({})", wrap.replace('X', make));
+        accepts(&program("m.apart 0"));
+        rejects("not-consumable", &program("m.twins 0"));
+    }
+}
+
+#[test]
+fn an_array_drops_self() {
+    accepts(&format!("{TWINS} def f = m.eat [m.twins 0][0]"));
+}
+
+#[test]
+fn a_clean_result_meets_a_fresh_specification() {
+    let program = "module m : { val f : i64 -> *[]i64 } = { def f (n: i64) : []i64 = iota n }";
+    accepts(program);
+    rejects("mode-mismatch", &format!("{program} -- strict"));
+}
+
+#[test]
+fn a_specification_may_not_hide_consumption() {
+    rejects("mode-mismatch", "module m : { val f : [1]i32 -> i32 } = { def f (a: *[]i32) = a[0] }");
+    accepts("module m : { val f : *[1]i32 -> i32 } = { def f (a: []i32) = a[0] }");
+}
+
+#[test]
+fn a_pinned_result_does_not_meet_a_fresh_specification() {
+    rejects(
+        "mode-mismatch",
+        "module m : { val f : i64 -> *[3]i64 } = { def f : i64 -> [3]i64 = const (iota 3) }",
+    );
+}
+
+#[test]
+fn a_requirement_passes_through_nested_functors() {
+    let program = |argument| {
+        format!(
+            "{OPS}
+             module inner (X: ops) = {{
+               def second 'a (_: X.t) (a: []a) (_: []a) = a
+               def f (a: *[]X.t) = second X.zero a (copy a) with [0] = X.zero
+             }}
+             module outer (Y: ops) = {{ module n = inner Y }}
+             module m = outer {argument}"
+        )
+    };
+    accepts(&program("ints"));
+    rejects("pinned-argument", &program("rows"));
+}
+
+#[test]
+fn a_pin_passes_through_a_curried_functor() {
+    let program = |first| {
+        format!(
+            "{OPS}
+             module pair (X: ops) (Y: ops) = {{
+               def keep (_: X.t) (a: []i32) = a
+               def f (a: []i32) : []i32 = keep X.zero a
+             }}
+             module m = pair {first} rows
+             def g = m.f [1] with [0] = 2"
+        )
+    };
+    accepts(&program("ints"));
+    rejects("not-consumable", &program("rows"));
+}
+
+#[test]
+fn a_functor_parameter_is_assumed_pinned_where_it_cannot_be_seen() {
+    rejects(
+        "not-consumable",
+        "module type source = { val get : i64 -> [3]i64 }
+         module through (F: (X: source) -> source) (X: source) = F X
+         module same (X: source) = X
+         module m = through same { def get : i64 -> [3]i64 = const (iota 3) }
+         def f = m.get 0 with [0] = 1",
+    );
+}
+
+#[test]
+fn a_function_behind_an_abstract_constant_keeps_its_pin() {
+    rejects(
+        "not-consumable",
+        "module lifted (X: { type^ t  val c : t }) = { def c = X.c }
+         module m = lifted { type^ t = i64 -> [3]i64  def c : t = const (iota 3) }
+         def f = m.c 0 with [0] = 1",
+    );
+}
+
+#[test]
+fn strict_refuses_to_return_an_abstract_constant() {
+    let program =
+        format!("{OPS} module f (M: ops) = {{ def add_zero (x: M.t) : M.t = M.plus x M.zero }}");
+    accepts(&program);
+    rejects("returns-constant", &format!("{program} -- strict"));
+}
