@@ -38,11 +38,11 @@ def main (c: bool) (grid: *[2][2]i32) =
             8 |   in (grid, peek 0)
               |             ^^^^ `peek` is used here
               |
-            help: copy `grid`, at the cost of a whole `[2][2]i32` at every update
+            help: copy `if c then row else [0, 0]`, at the cost of a whole `[2]i32` each time it runs
                   or move the use before the consumption, which costs nothing
               |
-            7 |   let grid = copy grid with [1, 0] = 7
-              |            ++++++++++++++++
+            5 |   let chosen = copy (if c then row else [0, 0])
+              |                ++++++                         +
         "#]],
     );
 }
@@ -178,7 +178,7 @@ def h (a: *[]i32) : *([]i32, []i32) = (a, a)",
             3 | def f (i: i64) = copy table[i:]
               |                  ++++
 
-            error[alias/not-fresh]: a result that is declared fresh is not
+            error[alias/not-fresh]: this result is declared fresh, but may have other names
              --> test.fut:4:50
               |
             4 | def g (a: []i32) : *[]i32 = let b = reverse a in b
