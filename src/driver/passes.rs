@@ -10,16 +10,17 @@ pub(crate) const PASSES: &[Pass] = &[
     // A check that is proved no longer stands between the sweeps that could be fused.
     optional("simplify", passes::simplify),
     optional("remove_copies", passes::remove_copies),
-    // This recognises sweeps that unrolling and delaying would dissolve.
+    // These two recognise sweeps that unrolling and delaying would dissolve.
     optional("split_operators", passes::split_operators),
+    optional("scan_columns", passes::scan_columns),
     optional("unroll", passes::unroll),
     optional("spread_tiny_arrays", passes::spread_tiny_arrays),
     // A `replicate` should vanish rather than be hoisted, or be stored by a merged sweep.
     optional("delay_cheap", passes::delay_cheap),
-    // Invariant work leaves its loop before it is fused with work that has to stay.
-    optional("hoist", passes::hoist),
     optional("nest_flat_sweeps", passes::nest_flat_sweeps),
     optional("split_concats", passes::split_concats),
+    // Invariant work leaves its loop before it is fused with work that has to stay.
+    optional("hoist", passes::hoist_work),
     optional("fuse_producers", passes::fuse_producers),
     // The reduction repeats what has been fused into the scan, instead of storing it.
     optional("reduce_totals", passes::reduce_totals),

@@ -135,6 +135,8 @@ pub(crate) struct Carrier {
     pub(crate) init: Atom,
     /// Whether its final value is a result of the loop.
     pub(crate) exits: bool,
+    /// Whether it is known to have the shape of `init` in every round.
+    pub(crate) keeps_shape: bool,
 }
 
 impl Function {

@@ -117,7 +117,7 @@ impl Sketch {
         let types = inits.map(|init| self.types(&[init])[0]);
         let counter = Some(Counter { index: self.value(Type::I64), bound: Atom::i64(3) });
         let Lambda { params, captures, block: body } = self.lambda(types, body);
-        let carrier = |(param, init)| Carrier { param, init, exits: true };
+        let carrier = |(param, init)| Carrier { param, init, exits: true, keeps_shape: false };
         let carriers = params.into_iter().zip(inits).map(carrier).collect();
         self.stmt(types, StmtKind::Loop(Box::new(Loop { counter, carriers, captures, body })))
     }

@@ -50,10 +50,10 @@ fn dumps_can_go_to_numbered_files() {
 
 #[test]
 fn an_optional_pass_can_be_dumped_and_turned_off() {
-    let project = project().env("OTHALA_DUMP", "fuse");
-    assert!(headings(&project, "").contains(&"fuse".into()));
+    let project = project().env("OTHALA_DUMP", "fuse_producers");
+    assert!(headings(&project, "").contains(&"fuse_producers".into()));
     assert!(headings(&project, "-O0").is_empty());
-    assert!(headings(&project.env("OTHALA_DISABLE", "fuse"), "").is_empty());
+    assert!(headings(&project.env("OTHALA_DISABLE", "fuse_producers"), "").is_empty());
 }
 
 #[test]

@@ -221,6 +221,7 @@ impl<'a> Builder<'a> {
                 param: self.define(carrier.local),
                 init,
                 exits: exits(carrier),
+                keeps_shape: false,
             })
             .collect();
         let counter = bound.map(|(counter, bound)| Counter { index: self.define(counter), bound });

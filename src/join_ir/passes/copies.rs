@@ -6,12 +6,13 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analysis::{Outline, Point, Storage};
+use super::analysis::{Outline, Point, Read, Storage};
+use super::build::{ONE, ZERO};
 use super::rewrite::{Rewriter, Rule};
 use super::subject::{Subject, transform};
 use crate::join_ir::aliases::Root;
-use crate::join_ir::{Atom, Function, Operation, Program, Stmt, StmtKind, ValueId};
-use crate::mir;
+use crate::join_ir::{Atom, Function, Operation, Program, Stmt, StmtKind, Sweep, ValueId, View};
+use crate::mir::{self, Axis};
 
 pub(crate) fn remove_copies(program: &mut Program) {
     transform(program, 3, |subject| remove(subject, |_| true));
@@ -39,7 +40,7 @@ fn remove(subject: &Subject<'_>, is_wanted: impl Fn(Atom) -> bool) -> Option<Fun
     // The reasoning about one copy holds as long as no other changes the lives of its roots.
     let (mut shared, mut changed) = (FxHashSet::<Root>::default(), FxHashSet::<Root>::default());
     let mut sources = FxHashMap::default();
-    for Copy { point, result, source } in candidates {
+    for Copy { point, result, source, view } in candidates {
         let roots = [result.into(), source].map(|array| storage.aliases.roots(array)).concat();
         let is_only_read = !storage.is_exclusive(result.into());
         if roots.iter().any(|root| changed.contains(root)) {
@@ -54,7 +55,7 @@ fn remove(subject: &Subject<'_>, is_wanted: impl Fn(Atom) -> bool) -> Option<Fun
         } else {
             continue;
         }
-        sources.insert(result, source);
+        sources.insert(result, (source, view));
     }
     (!sources.is_empty()).then(|| subject.rewrite(Forward { sources }))
 }
@@ -62,8 +63,9 @@ fn remove(subject: &Subject<'_>, is_wanted: impl Fn(Atom) -> bool) -> Option<Fun
 struct Copy {
     point: Point,
     result: ValueId,
-    /// For a `map`, this may have more rows than the result.
     source: Atom,
+    /// For a `map`, the part of the source that it goes through.
+    view: Option<View>,
 }
 
 fn copies(subject: &Subject<'_>) -> Vec<Copy> {
@@ -71,19 +73,13 @@ fn copies(subject: &Subject<'_>) -> Vec<Copy> {
     for (point, stmt) in outline.stmts() {
         match &stmt.kind {
             &StmtKind::Operation(Operation::Copy { array }) => {
-                copies.push(Copy { point, result: stmt.results[0], source: array });
+                copies.push(Copy { point, result: stmt.results[0], source: array, view: None });
             }
             StmtKind::Sweep(sweep) if sweep.only_collects() => {
                 let made = &subject.function.blocks[sweep.body.block].exit.args;
                 for (&result, &row) in stmt.results.iter().zip(made) {
-                    if let Some((read, _)) = outline.definition(row)
-                        && let Some(source) = outline.read_in_step(read, sweep)
-                        && subject.function.values[source].ty == subject.function.values[result].ty
-                        && !outline.is_inside(source.into(), sweep.body.block)
-                        && !subject.function.type_of(row).is_array()
-                        && !subject.profiles().block(sweep.body.block).fails
-                    {
-                        copies.push(Copy { point, result, source: source.into() });
+                    if let Some((source, view)) = traversed(subject, sweep, row) {
+                        copies.push(Copy { point, result, source, view: Some(view) });
                     }
                 }
             }
@@ -91,6 +87,24 @@ fn copies(subject: &Subject<'_>) -> Vec<Copy> {
         }
     }
     copies
+}
+
+/// The array and the view of it that hold `row` at each index of a sweep.
+fn traversed(subject: &Subject<'_>, sweep: &Sweep, row: Atom) -> Option<(Atom, View)> {
+    let (outline, body) = (subject.outline(), sweep.body.block);
+    let read = Read::of(outline.definition(row)?.1)?;
+    let along = read.indices.len() - 1;
+    let mut view = match read.operation {
+        Operation::View { view, .. } => view.clone(),
+        _ => View { start: read.indices.into(), axes: Vec::new() },
+    };
+    if std::mem::replace(&mut view.start[along], ZERO) != sweep.body.params[0].into() {
+        return None;
+    }
+    view.axes.insert(0, Axis { along, len: sweep.width, step: ONE });
+    let mut is_invariant = !outline.is_inside(read.array.into(), body);
+    view.map(&mut |atom| is_invariant &= !outline.is_inside(atom, body));
+    (is_invariant && !subject.profiles().block(body).fails).then_some((read.array.into(), view))
 }
 
 /// How long each root is in use.
@@ -160,19 +174,19 @@ impl<'a> Lives<'a> {
 }
 
 struct Forward {
-    sources: FxHashMap<ValueId, Atom>,
+    sources: FxHashMap<ValueId, (Atom, Option<View>)>,
 }
 
 impl<'a> Rule<'a> for Forward {
     fn replace(r: &mut Rewriter<'a, Self>, stmt: &'a Stmt) -> Option<Vec<Atom>> {
         stmt.results.iter().find(|result| r.rule.sources.contains_key(result))?;
         let StmtKind::Sweep(sweep) = &stmt.kind else {
-            return Some(vec![r.atom(r.rule.sources[&stmt.results[0]])]);
+            return Some(vec![r.atom(r.rule.sources[&stmt.results[0]].0)]);
         };
         let mut results = r.copy_sweep(sweep);
         for (old, new) in stmt.results.iter().zip(&mut results) {
-            if let Some(&source) = r.rule.sources.get(old) {
-                *new = r.out.prefix(r.atom(source), r.atom(sweep.width));
+            if let Some((source, Some(view))) = r.rule.sources.get(old) {
+                *new = r.out.view(r.atom(*source), view.map(&mut |atom| r.atom(atom)));
             }
         }
         Some(results)

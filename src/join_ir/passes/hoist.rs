@@ -6,7 +6,7 @@
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::analysis::{Point, Read};
+use super::analysis::{HEAVY, LOAD, Point, Read};
 use super::build::{Build, int, yielding};
 use super::rewrite::{Rewriter, Rule};
 use super::subject::{Subject, transform};
@@ -14,8 +14,18 @@ use crate::join_ir::{Atom, BlockId, Loop, Operation, Program, Stmt, StmtKind, Ta
 use crate::primitive::Op;
 
 pub(crate) fn hoist(program: &mut Program) {
+    hoist_from(program, LOAD);
+}
+
+/// Hoists only where that takes a sweep, a loop or an allocation with it.
+pub(crate) fn hoist_work(program: &mut Program) {
+    hoist_from(program, HEAVY);
+}
+
+fn hoist_from(program: &mut Program, least_cost: u32) {
     transform(program, 3, |subject| {
-        let plans = subject.outline().stmts().filter_map(|(_, stmt)| plan(subject, stmt));
+        let plans =
+            subject.outline().stmts().filter_map(|(_, stmt)| plan(subject, stmt, least_cost));
         let plans: FxHashMap<_, _> = plans.collect();
         (!plans.is_empty()).then(|| subject.rewrite(Hoist { plans }))
     });
@@ -42,7 +52,11 @@ enum Entry<'a> {
     },
 }
 
-fn plan<'a>(subject: &'a Subject<'a>, stmt: &'a Stmt) -> Option<(BlockId, Plan<'a>)> {
+fn plan<'a>(
+    subject: &'a Subject<'a>,
+    stmt: &'a Stmt,
+    least_cost: u32,
+) -> Option<(BlockId, Plan<'a>)> {
     let (body, entry) = match &stmt.kind {
         StmtKind::Sweep(sweep) => (sweep.body.block, Entry::Counted { bound: sweep.width }),
         StmtKind::Loop(looped) => (looped.body, entry(subject, looped)?),
@@ -70,7 +84,8 @@ fn plan<'a>(subject: &'a Subject<'a>, stmt: &'a Stmt) -> Option<(BlockId, Plan<'
         }
     }
     let is_work = |stmt: &&Stmt| {
-        !matches!(stmt.kind.as_operation(), Some(Operation::Scalar { .. } | Operation::View { .. }))
+        !matches!(stmt.kind.as_operation(), Some(Operation::Scalar { .. }))
+            && subject.profiles().stmt(stmt).cost >= least_cost
     };
     moved.iter().any(is_work).then_some((body, Plan { entry, moved, kept }))
 }

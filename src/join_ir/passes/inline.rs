@@ -20,8 +20,9 @@ use crate::value::Array;
 const SMALL: usize = 40;
 /// How many statements the copies of one callee may add to the program.
 const COLD_GROWTH: usize = 400;
-/// The same for a callee that is called in a loop or has arrays in its signature, where a call
-/// stands in the way of vectors and fusion.
+/// The same for a callee with arrays in its signature, whose sweeps might be fused.
+const ARRAY_GROWTH: usize = 1000;
+/// The same for a callee that is called in a loop, where a call stands in the way of vectors.
 const HOT_GROWTH: usize = 5000;
 /// The size past which not even `#[inline]` is obeyed.
 const LARGEST: usize = 20_000;
@@ -59,7 +60,11 @@ fn choose(program: &Program) -> Vec<bool> {
         sizes[id] += inlined.map(|&callee| sizes[callee]).sum::<usize>();
         let params = function.body.params.iter().map(|&param| &function.values[param].ty);
         let has_arrays = params.chain(&function.signature.results).any(|ty| ty.is_array());
-        let budget = if is_hot[id] || has_arrays { HOT_GROWTH } else { COLD_GROWTH };
+        let budget = match (is_hot[id], has_arrays) {
+            (true, _) => HOT_GROWTH,
+            (false, true) => ARRAY_GROWTH,
+            (false, false) => COLD_GROWTH,
+        };
         let growth = sizes[id] * (sites[id].max(1) - 1);
         chosen[id] = match function.signature.inline {
             _ if callees[id].contains(&id) => false,

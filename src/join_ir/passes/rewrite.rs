@@ -8,8 +8,10 @@ use std::borrow::Borrow;
 
 use rustc_hash::FxHashMap;
 
-use super::build::{Build, Builder, SweepHead};
-use crate::join_ir::{Atom, BlockId, Exit, Function, Lambda, Loop, Monoid, Operation, Output};
+use super::build::{Build, Builder, Carried, SweepHead};
+use crate::join_ir::{
+    Atom, BlockId, Carrier, Exit, Function, Lambda, Loop, Monoid, Operation, Output,
+};
 use crate::join_ir::{Stmt, StmtKind, Sweep, Target, ValueId, slot};
 use crate::mir::{SiteId, Type};
 
@@ -227,11 +229,18 @@ impl<'a, R: Rule<'a>> Rewriter<'a, R> {
         self.monoid(neutral, monoid.commutative, |this, params| this.apply(&monoid.op, params))
     }
 
+    pub(crate) fn carried(&self, carrier: &Carrier) -> Carried {
+        Carried {
+            init: self.atom(carrier.init),
+            exits: carrier.exits,
+            keeps_shape: carrier.keeps_shape,
+        }
+    }
+
     fn looped(&mut self, looped: &Loop) -> Vec<Atom> {
         let bound = looped.counter.map(|counter| self.atom(counter.bound));
-        let inits: Vec<_> = looped.carriers.iter().map(|carrier| self.atom(carrier.init)).collect();
-        let exits = |at: usize| looped.carriers[at].exits;
-        self.repeat(bound, &inits, exits, |this, params| {
+        let carried: Vec<_> = looped.carriers.iter().map(|carrier| self.carried(carrier)).collect();
+        self.repeat(bound, &carried, |this, params| {
             this.bind(looped.params(), params);
             this.block(looped.body)
         })

@@ -8,9 +8,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::analysis::Outline;
-use super::build::{Build, natural};
+use super::build::{Build, Carried, natural};
 use super::rewrite::{Rewriter, Rule};
-use super::subject::transform;
+use super::subject::{Subject, transform};
 use crate::join_ir::{Atom, BlockId, Loop, Monoid, Operation, Output, Program, Stmt, StmtKind};
 use crate::join_ir::{Sweep, Target, ValueId};
 use crate::mir::Type;
@@ -23,9 +23,8 @@ type Layout = Vec<Option<Vec<usize>>>;
 
 pub(crate) fn spread_tiny_arrays(program: &mut Program) {
     transform(program, 3, |subject| {
-        let outline = subject.outline();
         let mut rule = Spread { joins: FxHashMap::default(), edges: FxHashMap::default() };
-        outline.stmts().for_each(|(_, stmt)| rule.consider(outline, stmt));
+        subject.outline().stmts().for_each(|(_, stmt)| rule.consider(subject, stmt));
         (!rule.joins.is_empty()).then(|| subject.rewrite(rule))
     });
 }
@@ -56,15 +55,16 @@ struct Spread {
 }
 
 impl Spread {
-    fn consider(&mut self, outline: &Outline<'_>, stmt: &Stmt) {
-        let function = outline.function;
+    fn consider(&mut self, subject: &Subject<'_>, stmt: &Stmt) {
+        let (function, outline) = (subject.function, subject.outline());
         let has_array =
             |values: &[ValueId]| values.iter().any(|&of| function.values[of].ty.is_array());
         match &stmt.kind {
             &StmtKind::If { then, otherwise, .. } if has_array(&stmt.results) => {
-                let arms = [then, otherwise].into_iter();
-                let yields = arms.filter(|&arm| function.blocks[arm].exit.target == Target::Yield);
-                self.add(outline, then, &stmt.results, &yields.collect_vec());
+                let arms = [then, otherwise];
+                if !arms.iter().any(|&arm| subject.profiles().block(arm).jumps) {
+                    self.add(outline, then, &stmt.results, &arms);
+                }
             }
             StmtKind::Loop(looped) => {
                 let params = looped.carriers.iter().map(|carrier| carrier.param).collect_vec();
@@ -113,10 +113,6 @@ impl<'a> Rule<'a> for Spread {
         match &stmt.kind {
             &StmtKind::If { condition, then, otherwise } => {
                 let (layout, types) = (r.rule.joins.get(&then)?.clone(), r.types(&stmt.results));
-                if r.atom(condition).constant().is_some() {
-                    r.rule.joins.remove(&then);
-                    return None;
-                }
                 let spread =
                     r.unpack(&layout, &types.iter().map(|&ty| Atom::Undef(ty)).collect_vec());
                 let types = spread.into_iter().map(|atom| r.out.type_of(atom)).collect_vec();
@@ -150,22 +146,20 @@ impl<'a> Rewriter<'a, Spread> {
         }
         self.rule.joins.insert(looped.body, layout.clone());
 
-        let counts = layout.iter().map(|shape| shape.iter().flatten().product());
-        let exits =
-            looped.carriers.iter().zip(counts).flat_map(|(of, count)| vec![of.exits; count]);
-        let (exits, inits) = (exits.collect_vec(), self.unpack(&layout, &inits));
+        let mut carried = Vec::new();
+        for (carrier, shape) in looped.carriers.iter().zip(&layout) {
+            let whole = self.carried(carrier);
+            let inits = self.unpack(std::slice::from_ref(shape), &[whole.init]);
+            let keeps_shape = whole.keeps_shape && shape.is_none();
+            carried.extend(inits.into_iter().map(|init| Carried { init, keeps_shape, ..whole }));
+        }
         let bound = looped.counter.map(|counter| self.atom(counter.bound));
-        let results = self.repeat(
-            bound,
-            &inits,
-            |at| exits[at],
-            |r, params| {
-                let (index, carriers) = params.split_at(bound.iter().len());
-                let carriers = r.pack(&layout, carriers);
-                r.bind(looped.params(), &[index, &carriers].concat());
-                r.block(looped.body)
-            },
-        );
+        let results = self.repeat(bound, &carried, |r, params| {
+            let (index, carriers) = params.split_at(bound.iter().len());
+            let carriers = r.pack(&layout, carriers);
+            r.bind(looped.params(), &[index, &carriers].concat());
+            r.block(looped.body)
+        });
         Some(self.pack(&looped.exiting(&layout).cloned().collect_vec(), &results))
     }
 
@@ -201,7 +195,7 @@ impl<'a> Rewriter<'a, Spread> {
         })
     }
 
-    fn unpack(&mut self, layout: &Layout, atoms: &[Atom]) -> Vec<Atom> {
+    fn unpack(&mut self, layout: &[Option<Vec<usize>>], atoms: &[Atom]) -> Vec<Atom> {
         let mut unpacked = Vec::new();
         for (shape, &atom) in layout.iter().zip(atoms) {
             let positions = shape.iter().flatten().map(|&size| (0..size as i64).map(Atom::i64));

@@ -263,6 +263,10 @@ impl<'a> Outline<'a> {
         (read.indices[0] == sweep.body.params[0].into()).then_some(read.array)
     }
 
+    pub(crate) fn is_only_read_in_step(&self, array: ValueId, sweep: &Sweep) -> bool {
+        self.uses(array).all(|point| self.read_in_step(point, sweep) == Some(array))
+    }
+
     /// Whether the index of a sweep serves only to read arrays that satisfy `is_input`.
     pub(crate) fn only_steps_through(
         &self,

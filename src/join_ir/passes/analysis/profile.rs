@@ -9,6 +9,7 @@ use crate::primitive::Op;
 
 /// The cost of anything that loops, calls or allocates. An addition costs one.
 pub(crate) const HEAVY: u32 = 1000;
+pub(crate) const LOAD: u32 = 2;
 
 #[derive(Clone, Default)]
 pub(crate) struct Profile {
@@ -142,7 +143,7 @@ pub(crate) fn operation_cost(operation: &Operation) -> u32 {
     match operation {
         Operation::Scalar { op, ty, args } => match op {
             Div | Mod | Quot | Rem if ty.is_int() && args[1].constant().is_some() => 4,
-            Div | Mod | Quot | Rem | Sqrt | Recip | Rsqrt => 10,
+            Div | Mod | Quot | Rem | Sqrt | Recip | Rsqrt => 14,
             Select | Eq | Ne | Lt | Le | Gt | Ge | InBounds | Add | Sub | Mul | Min | Max | Neg
             | Abs | And | Or | Xor | Not | Shl | Shr | LogicalShr | RotateLeft | Convert(_)
             | Bitcast(_) => 1,
@@ -151,10 +152,10 @@ pub(crate) fn operation_cost(operation: &Operation) -> u32 {
             _ => 30,
         },
         Operation::Size { .. } | Operation::Global(_) | Operation::Data(_) => 0,
-        Operation::View { .. } | Operation::Check(_) | Operation::Opaque { .. } => 1,
-        Operation::Index { .. } | Operation::Emit { .. } => 2,
-        Operation::Update { view, .. } if view.axes.is_empty() => 2,
-        Operation::Stack { rows } if rows.len() <= 16 => 2 * rows.len() as u32,
+        Operation::View { .. } | Operation::Opaque { .. } => 1,
+        Operation::Index { .. } | Operation::Emit { .. } | Operation::Check(_) => LOAD,
+        Operation::Update { view, .. } if view.axes.is_empty() => LOAD,
+        Operation::Stack { rows } if rows.len() <= 16 => LOAD * rows.len() as u32,
         _ => HEAVY,
     }
 }

@@ -67,7 +67,7 @@ impl Builder {
         match op {
             Op::Select => self.selection(ty, a, b, c),
             Op::Convert(to) | Op::Bitcast(to) if to == ty => Some(a),
-            Op::Convert(to) => self.conversion(a, ty, to),
+            Op::Convert(to) => self.conversion(a, ty, to).or_else(|| self.widening(a, ty, to)),
             Op::Bitcast(to) => self
                 .expr(a)
                 .filter(|of| of.op == Op::Bitcast(ty) && of.ty == to)
@@ -118,6 +118,18 @@ impl Builder {
             || (middle.bits() > from.bits() && (middle.is_signed() || from.is_unsigned()));
         let keeps_bits = to.is_int() && to.bits() <= middle.bits();
         (keeps_value || keeps_bits).then(|| self.convert(args[0], to))
+    }
+
+    /// Adds a constant after widening an index instead of before, so that neighbouring indices
+    /// share the conversion.
+    fn widening(&mut self, atom: Atom, from: PrimType, to: PrimType) -> Option<Atom> {
+        let (base, offset) =
+            self.operands(Op::Add, atom).filter(|_| from.is_int() && to == PrimType::I64)?;
+        let (offset, expr) = (integer(offset)?, self.expr(atom)?);
+        self.prover()?.is_exact(atom.value()?, expr).then(|| {
+            let base = self.convert(base, to);
+            self.binary(Op::Add, base, int(to, offset))
+        })
     }
 
     fn float_identity(&mut self, op: Op, a: Atom, b: Atom) -> Option<Atom> {
@@ -214,6 +226,13 @@ impl Builder {
             (_, Some(0)) => return Some(a),
             (Op::Sub, Some(constant)) => return Some(self.binary(Op::Add, a, int(ty, -constant))),
             _ => {}
+        }
+        for (kept, other) in [(a, b), (b, a)] {
+            if let Some((zero, negated)) = self.operands(Op::Sub, other)
+                && (op, integer(zero), kept.constant()) == (Op::Add, Some(0), None)
+            {
+                return Some(self.binary(Op::Sub, kept, negated));
+            }
         }
         let mut sum = Sum::default();
         self.gather(&mut sum, a, false, 2);

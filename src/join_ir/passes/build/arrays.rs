@@ -39,10 +39,10 @@ impl Builder {
         }
     }
 
-    /// The first `len` rows.
-    pub(crate) fn prefix(&mut self, array: Atom, len: Atom) -> Atom {
+    /// Swaps the outer two dimensions.
+    pub(crate) fn transpose(&mut self, array: Atom) -> Atom {
         let mut view = row_view(&[], &self.shape(array));
-        view.axes[0].len = len;
+        view.axes.swap(0, 1);
         self.view(array, view)
     }
 
@@ -92,7 +92,18 @@ impl Builder {
             view.axes.splice(..2, [Axis { len: shape[0], ..inner }]);
             return self.view(*source, view);
         }
-        self.push_array(self.type_of(array).elem(), shape, Operation::Flatten { array })
+        match self.flattened.get(&array) {
+            Some(&flat) if self.is_visible(flat) => flat,
+            _ => {
+                let flat = self.push_array(
+                    self.type_of(array).elem(),
+                    shape,
+                    Operation::Flatten { array },
+                );
+                self.flattened.insert(array, flat);
+                flat
+            }
+        }
     }
 
     pub(crate) fn copy(&mut self, array: Atom) -> Atom {

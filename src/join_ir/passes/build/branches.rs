@@ -7,7 +7,7 @@ use crate::join_ir::{Atom, Operation, StmtKind, Target, slot};
 use crate::mir::Type;
 
 /// The most work that both arms together may hold if both are to run every time.
-const MAX_SPECULATED: u32 = 8;
+const MAX_SPECULATED: u32 = 12;
 
 impl Builder {
     pub(super) fn open_arm(&mut self, condition: Atom, holds: bool) {

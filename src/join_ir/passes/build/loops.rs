@@ -20,6 +20,14 @@ pub(super) struct Edge {
     pub(super) shapes: Vec<Atoms>,
 }
 
+/// A [`Carrier`] that has no parameter yet.
+#[derive(Clone, Copy)]
+pub(crate) struct Carried {
+    pub(crate) init: Atom,
+    pub(crate) exits: bool,
+    pub(crate) keeps_shape: bool,
+}
+
 pub(super) struct OpenLoop {
     counter: Option<Counter>,
     carriers: Vec<Carrier>,
@@ -39,22 +47,22 @@ impl Builder {
     pub(super) fn open_loop(
         &mut self,
         bound: Option<Atom>,
-        inits: &[Atom],
-        exits: impl Fn(usize) -> bool,
+        carried: &[Carried],
     ) -> (OpenLoop, Vec<Atom>) {
         self.jumps.push(Vec::new());
         self.open_repeating();
         let counter = bound.map(|bound| Counter { index: self.counter(bound, false), bound });
         let mut params: Vec<Atom> = counter.iter().map(|counter| counter.index.into()).collect();
         let (mut carriers, mut quantities) = (Vec::new(), Vec::new());
-        for (carrier, &init) in inits.iter().enumerate() {
-            let param = self.unknown(self.type_of(init));
+        for (carrier, &Carried { init, exits, keeps_shape }) in carried.iter().enumerate() {
+            let param =
+                if keeps_shape { self.value_like(init) } else { self.unknown(self.type_of(init)) };
             params.push(param.into());
-            carriers.push(Carrier { param, init, exits: exits(carrier) });
+            carriers.push(Carrier { param, init, exits, keeps_shape });
             if !matches!(init, Atom::Undef(_)) {
                 quantities.push(Quantity { carrier, dim: None, inside: param, init });
             }
-            for (dim, init) in self.shape(init).into_iter().enumerate() {
+            for (dim, init) in self.shape(init).into_iter().enumerate().filter(|_| !keeps_shape) {
                 let inside = self.size(param.into(), dim).value().expect("the size is new");
                 quantities.push(Quantity { carrier, dim: Some(dim), inside, init });
             }
@@ -76,12 +84,16 @@ impl Builder {
         let (mut atoms, mut results) = (Vec::new(), Vec::new());
         for (at, carrier) in carriers.iter_mut().enumerate() {
             let ty = self.values[carrier.param].ty;
+            carrier.keeps_shape |=
+                ty.is_array() && (0..ty.rank()).all(|dim| fixed_at(at, Some(dim)).is_some());
             if let Some(init) = fixed_at(at, None) {
                 atoms.extend(carrier.exits.then_some(init));
                 let param = self.value(ty, Def::Unknown, Atoms::new());
-                *carrier = Carrier { param, init, exits: false };
+                *carrier = Carrier { param, exits: false, ..*carrier };
             } else if carrier.exits {
-                let result = self.value(ty, Def::Unknown, Atoms::new());
+                let shape =
+                    if carrier.keeps_shape { self.shape(carrier.init) } else { Atoms::new() };
+                let result = self.value(ty, Def::Unknown, shape);
                 atoms.push(result.into());
                 results.push((at, result));
             }

@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub(crate) use loops::Carried;
 use loops::Edge;
 use ranges::Ranges;
 pub(crate) use structure::Build;
@@ -56,6 +57,7 @@ pub(crate) struct Builder {
     opened: u32,
     scalars: FxHashMap<Expr, ValueId>,
     loads: FxHashMap<(Atom, Atoms), ValueId>,
+    flattened: FxHashMap<Atom, Atom>,
     globals: FxHashMap<GlobalId, Vec<Atom>>,
     /// Present if comparisons are decided by range analysis.
     ranges: Option<Ranges>,
@@ -126,6 +128,7 @@ impl Builder {
             opened: 0,
             scalars: FxHashMap::with_capacity_and_hasher(capacity / 2, Default::default()),
             loads: FxHashMap::default(),
+            flattened: FxHashMap::default(),
             globals: FxHashMap::default(),
             ranges: None,
             keeps_branches: false,
@@ -245,12 +248,28 @@ impl Builder {
         self.levels.get(scope.depth).is_some_and(|level| level.serial == scope.serial)
     }
 
-    fn check(&mut self, check: Box<Check<Atom>>) {
-        let condition = self.canonical(check.condition);
+    fn check(&mut self, mut check: Box<Check<Atom>>) {
+        let condition = self.reconsider(check.condition, MAX_CONDITION_DEPTH);
         if condition != TRUE {
+            check.condition = condition;
             self.push(&[], StmtKind::Operation(Operation::Check(check)));
             self.assume(condition, true);
             self.equate_operands(condition, MAX_CONDITION_DEPTH);
+        }
+    }
+
+    /// A condition, simplified by what has become known since it was computed.
+    fn reconsider(&mut self, condition: Atom, depth: u32) -> Atom {
+        let condition = self.canonical(condition);
+        match self.expr(condition).filter(|_| self.ranges.is_some()) {
+            Some(Expr { op: op @ (Op::And | Op::Or), args: [a, b, _], .. }) if depth > 0 => {
+                let (a, b) = (self.reconsider(a, depth - 1), self.reconsider(b, depth - 1));
+                self.binary(op, a, b)
+            }
+            Some(Expr { op, ty, args }) if op.is_comparison() || op == Op::InBounds => {
+                self.scalar(op, ty, &args[..2])
+            }
+            _ => condition,
         }
     }
 
@@ -348,7 +367,7 @@ impl Builder {
 
     /// Gives an array that is in scope its shape, asking for the sizes that are not known.
     fn measure(&mut self, array: ValueId, known: impl Fn(usize) -> Option<Atom>) {
-        for dim in 0..self.values[array].ty.rank() {
+        for dim in self.known[slot(array)].shape.len()..self.values[array].ty.rank() {
             let size = known(dim).unwrap_or_else(|| {
                 let size = self.value(Type::I64, Def::Size, Atoms::new());
                 let operation = Operation::Size { array: array.into(), dim };

@@ -1,6 +1,6 @@
 //! Adds the statements that hold blocks, whose contents a closure builds.
 
-use super::{Builder, SweepHead, yielding};
+use super::{Builder, Carried, MAX_CONDITION_DEPTH, SweepHead, yielding};
 use crate::join_ir::{Atom, Derivative, Exit, Monoid, StmtKind};
 use crate::mir::{Mode, SiteId, Type};
 
@@ -16,7 +16,7 @@ pub(crate) trait Build: Sized {
         results: &[Type],
         mut arm: impl FnMut(&mut Self, bool) -> Exit,
     ) -> Exit {
-        let condition = self.builder().canonical(condition);
+        let condition = self.builder().reconsider(condition, MAX_CONDITION_DEPTH);
         if let Some(holds) = condition.constant() {
             return arm(self, holds.as_bool());
         }
@@ -28,16 +28,15 @@ pub(crate) trait Build: Sized {
         yielding(self.builder().join(condition, results, arms))
     }
 
-    /// Adds a loop with a carrier for each initial value, and gives their final values.
+    /// Adds a loop, and gives the final values of the carriers that exit.
     /// `body` takes the counter if there is a bound, then the carriers.
     fn repeat(
         &mut self,
         bound: Option<Atom>,
-        inits: &[Atom],
-        exits: impl Fn(usize) -> bool,
+        carried: &[Carried],
         body: impl FnOnce(&mut Self, &[Atom]) -> Exit,
     ) -> Vec<Atom> {
-        let (looped, params) = self.builder().open_loop(bound, inits, exits);
+        let (looped, params) = self.builder().open_loop(bound, carried);
         let exit = body(self, &params);
         self.builder().close_loop(looped, exit)
     }

@@ -104,7 +104,7 @@ impl Builder {
         Lambda { params, captures: Vec::new(), block: self.close(yielding(results)) }
     }
 
-    fn value_like(&mut self, model: Atom) -> ValueId {
+    pub(super) fn value_like(&mut self, model: Atom) -> ValueId {
         self.value(self.type_of(model), Def::Unknown, self.shape(model))
     }
 

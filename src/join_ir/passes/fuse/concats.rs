@@ -48,7 +48,7 @@ fn concatenations<'a>(subject: &'a Subject<'a>, point: Point, sweep: &Sweep) -> 
         let body = subject.profiles().block(sweep.body.block);
         let is_splittable = made < point
             && (!body.scans && !body.is_observable && body.size * parts.len() <= MAX_SIZE)
-            && outline.uses(array).all(|at| outline.read_in_step(at, sweep) == Some(array))
+            && outline.is_only_read_in_step(array, sweep)
             && parts.iter().all(|&part| point < subject.storage().deadline(part, made));
         is_splittable.then_some((array, &parts[..]))
     });

@@ -9,7 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::LIGHT;
 use super::repeats::Repeats;
-use crate::join_ir::passes::analysis::{Point, Read};
+use crate::join_ir::passes::analysis::{LOAD, Point, Read};
 use crate::join_ir::passes::build::{Build, Scope, natural, yielding};
 use crate::join_ir::passes::rewrite::{Rewriter, Rule};
 use crate::join_ir::passes::subject::{Subject, transform};
@@ -17,9 +17,7 @@ use crate::join_ir::{Atom, Function, Operation, Program, Stmt, StmtKind, Sweep, 
 use crate::mir::Type;
 use crate::primitive::Op;
 
-/// The cost of a load, which each output of a cheap producer may have.
-const LOAD: u32 = 2;
-/// What a cheap producer may cost besides.
+/// What a cheap producer may cost besides a load for each output.
 const CHEAP: u32 = 2;
 /// The most work that is moved from a sweep into a sequential loop, or from the outer level of
 /// a nest into the inner.

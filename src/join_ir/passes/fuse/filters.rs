@@ -44,13 +44,11 @@ fn consumer<'a>(
     let (stmt, extent) = (outline.stmt(at)?, outline.extent(at));
     let sweep = stmt.kind.as_sweep()?;
     let body = profiles.block(sweep.body.block);
-    let is_read_in_step =
-        |&array| outline.uses(array).all(|point| outline.read_in_step(point, sweep) == Some(array));
     let made = &subject.function.blocks[sweep.body.block].exit.args;
     let is_fusable = outline.block(at) == outline.block(point)
         && sweep.width == count.into()
         && outline.uses(count).filter(|point| extent.contains(point)).count() == 1
-        && arrays.iter().all(is_read_in_step)
+        && arrays.iter().all(|&array| outline.is_only_read_in_step(array, sweep))
         && outline.only_steps_through(sweep, |array| arrays.contains(&array))
         && (body.cost < HEAVY && !body.scans && !body.is_observable)
         && made.iter().all(|&value| !subject.function.type_of(value).is_array())

@@ -4,6 +4,7 @@
 //! and [`delay`] computes an element where it is read. The others reshape sweeps so that those
 //! two apply.
 
+mod columns;
 mod concats;
 mod delay;
 mod filters;
@@ -14,6 +15,7 @@ mod operators;
 mod repeats;
 mod totals;
 
+pub(crate) use columns::scan_columns;
 pub(crate) use concats::split_concats;
 pub(crate) use delay::{delay_cheap, delay_once};
 pub(crate) use filters::fuse_filters;

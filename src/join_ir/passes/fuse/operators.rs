@@ -7,62 +7,76 @@
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
+use crate::join_ir::passes::analysis::Point;
 use crate::join_ir::passes::build::{Build, SweepHead, natural};
 use crate::join_ir::passes::rewrite::{Rewriter, Rule};
 use crate::join_ir::passes::subject::{Subject, transform};
 use crate::join_ir::passes::tiny::MAX_TINY;
-use crate::join_ir::{Atom, BlockId, Monoid, Operation, Output, Program, Stmt, Sweep, ValueId};
+use crate::join_ir::{
+    Atom, BlockId, Lambda, Monoid, Operation, Output, Program, Stmt, Sweep, ValueId,
+};
 use crate::mir::SiteId;
 
 pub(crate) fn split_operators(program: &mut Program) {
     transform(program, 3, |subject| {
         let outputs = subject.outline().sweeps().flat_map(|(.., sweep)| &sweep.outputs);
-        let maps =
-            outputs.filter_map(|of| Some((of.monoid()?.op.block, elementwise(subject, of)?)));
+        let maps = outputs.filter_map(|output| {
+            let operator = Elementwise::of(subject, output.monoid()?)?;
+            // A tiny total is better kept in registers.
+            let is_tiny = natural(operator.map.width).is_some_and(|width| width <= MAX_TINY);
+            (!is_tiny || output.takes() == 0).then_some((operator.op.block, operator))
+        });
         let maps: FxHashMap<_, _> = maps.collect();
         (!maps.is_empty()).then(|| subject.rewrite(Split { maps, sinks: FxHashMap::default() }))
     });
 }
 
-/// An operator that is a `map` over its operands.
+/// A monoid whose operator is a `map` over its operands.
 #[derive(Clone)]
-struct Elementwise<'a> {
+pub(super) struct Elementwise<'a> {
+    op: &'a Lambda,
     map: &'a Sweep,
     /// What each array of the neutral element replicates.
     neutral: Vec<Atom>,
 }
 
-fn elementwise<'a>(subject: &'a Subject<'a>, output: &Output) -> Option<Elementwise<'a>> {
-    let (outline, function, monoid) = (subject.outline(), subject.function, output.monoid()?);
-    let (block, params) = (&function.blocks[monoid.op.block], &monoid.op.params);
-    let [stmt] = &block.stmts[..] else { return None };
-    let map = stmt.kind.as_sweep()?;
-    let is_read_in_step =
-        |&of| outline.uses(of).all(|at| outline.read_in_step(at, map) == Some(of));
-    // A tiny row is better kept in registers.
-    let is_tiny =
-        matches!(output, Output::Reduce(_)) && natural(map.width).is_some_and(|of| of <= MAX_TINY);
-    let is_elementwise = map.only_collects()
-        && !is_tiny
-        && stmt.results.iter().map(|&result| Atom::from(result)).eq(block
-            .exit
-            .args
-            .iter()
-            .copied())
-        && subject.profiles().block(map.body.block).is_pure()
-        && params.iter().all(is_read_in_step)
-        && outline.only_steps_through(map, |array| params.contains(&array));
-    let replicated = |&array: &Atom| {
-        let (point, stmt) = outline.definition(array)?;
-        let sweep = stmt.kind.as_sweep()?;
-        let mut rows = sweep.collected(&stmt.results, &function.blocks[sweep.body.block].exit.args);
-        let (_, row) = rows.find(|&(result, _)| array == result.into())?;
-        let is_lasting = subject.storage().deadline(row, point) == usize::MAX;
-        (!outline.is_inside(row, sweep.body.block) && is_lasting).then_some(row)
-    };
-    let neutral =
-        is_elementwise.then(|| monoid.neutral.iter().map(replicated).collect::<Option<_>>())??;
-    Some(Elementwise { map, neutral })
+impl<'a> Elementwise<'a> {
+    pub(super) fn of(subject: &'a Subject<'a>, monoid: &'a Monoid) -> Option<Self> {
+        let (outline, op) = (subject.outline(), &monoid.op);
+        let block = &subject.function.blocks[op.block];
+        let [stmt] = &block.stmts[..] else { return None };
+        let map = stmt.kind.as_sweep()?;
+        let is_elementwise = map.only_collects()
+            && stmt.results.iter().map(|&of| Atom::from(of)).eq(block.exit.args.iter().copied())
+            && subject.profiles().block(map.body.block).is_pure()
+            && op.params.iter().all(|&param| outline.is_only_read_in_step(param, map))
+            && outline.only_steps_through(map, |array| op.params.contains(&array));
+        let neutral = monoid.neutral.iter().map(|&array| replicated(subject, array));
+        Some(Self { op, map, neutral: is_elementwise.then(|| neutral.collect::<Option<_>>())?? })
+    }
+
+    /// The monoid of the `map`'s own function.
+    pub(super) fn on_elements<R: Rule<'a>>(
+        &self,
+        r: &mut Rewriter<'a, R>,
+        commutative: bool,
+    ) -> Monoid {
+        r.monoid(r.atoms(&self.neutral), commutative, |r, params| {
+            let rows = self.op.params.iter().copied().zip(params.iter().copied()).collect_vec();
+            r.with_rows(&rows, |r| r.block(self.map.body.block).args)
+        })
+    }
+}
+
+/// The one row that an array repeats.
+fn replicated(subject: &Subject<'_>, array: Atom) -> Option<Atom> {
+    let (point, stmt) = subject.outline().definition(array)?;
+    let sweep = stmt.kind.as_sweep()?;
+    let made = &subject.function.blocks[sweep.body.block].exit.args;
+    let (_, row) =
+        sweep.collected(&stmt.results, made).find(|&(result, _)| array == result.into())?;
+    let is_lasting = subject.storage().deadline(row, point) == Point::MAX;
+    (is_lasting && !subject.outline().is_inside(row, sweep.body.block)).then_some(row)
 }
 
 struct Split<'a> {
@@ -116,13 +130,9 @@ impl<'a> Rewriter<'a, Split<'a>> {
     /// The sink that replaces an output.
     fn split(&mut self, output: &Output) -> Option<Output> {
         let monoid = output.monoid()?;
-        let Elementwise { map, neutral } = self.rule.maps.get(&monoid.op.block)?.clone();
+        let operator = self.rule.maps.get(&monoid.op.block)?.clone();
         let is_sink = matches!(output, Output::Sink { .. });
-        let commutative = monoid.commutative || is_sink;
-        let combine: Monoid = self.monoid(self.atoms(&neutral), commutative, |r, params| {
-            let rows = monoid.op.params.iter().copied().zip(params.iter().copied()).collect_vec();
-            r.with_rows(&rows, |r| r.block(map.body.block).args)
-        });
+        let combine = operator.on_elements(self, monoid.commutative || is_sink);
         let (arrays, rank) = match output {
             Output::Sink { arrays, rank, .. } => (self.atoms(arrays), rank + 1),
             _ if combine.commutative => {

@@ -44,7 +44,11 @@ impl Prover<'_> {
     }
 
     /// Whether the operation that defines `value` is known not to wrap.
-    pub(super) fn is_exact(&mut self, value: ValueId, expr: Expr) -> bool {
+    pub(in crate::join_ir::passes::build) fn is_exact(
+        &mut self,
+        value: ValueId,
+        expr: Expr,
+    ) -> bool {
         self.unwrapped(value, expr, MAX_DEPTH).is_some()
     }
 
