@@ -1,13 +1,14 @@
 //! Blocks of memory that free themselves, and where they come from.
 
 use std::alloc::{self, Layout};
+use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
 
-use super::pages::{PageCache, Pages};
+use super::arena::Arena;
 use crate::lir::abi::BUFFER_HEADER;
 
-/// The size above which a block has pages of its own.
+/// The size above which a block comes from the arena.
 pub(super) const LARGEST_SMALL_BLOCK: usize = 128 << 10;
 
 /// Uninitialised memory, aligned as a buffer's data is.
@@ -18,8 +19,7 @@ pub(super) struct Block {
 
 enum Source {
     System(Layout),
-    /// The pages are absent only while the block is dropped.
-    Cache(Option<Pages>, Arc<PageCache>),
+    Arena(Arc<Arena>, Range<usize>),
 }
 
 // SAFETY: A block owns its memory, and gives access to it only through a raw pointer.
@@ -30,20 +30,20 @@ unsafe impl Sync for Block {}
 #[derive(Clone)]
 pub(super) struct Allocator {
     /// Absent if memory is not pooled.
-    pub(super) cache: Option<Arc<PageCache>>,
+    pub(super) arena: Option<Arc<Arena>>,
 }
 
 impl Allocator {
     pub(super) fn new(pools_memory: bool) -> Self {
-        Self { cache: pools_memory.then(Arc::default) }
+        Self { arena: pools_memory.then(Arc::default) }
     }
 
     pub(super) fn allocate(&self, bytes: usize) -> Option<Block> {
         let layout = Layout::from_size_align(bytes.max(1), BUFFER_HEADER as usize).ok()?;
-        let (start, source) = match &self.cache {
-            Some(cache) if bytes > LARGEST_SMALL_BLOCK => {
-                let mut pages = cache.take(bytes)?;
-                (pages.start(), Source::Cache(Some(pages), cache.clone()))
+        let (start, source) = match &self.arena {
+            Some(arena) if bytes > LARGEST_SMALL_BLOCK => {
+                let taken = arena.take(bytes)?;
+                (taken.start as *mut u8, Source::Arena(arena.clone(), taken))
             }
             // SAFETY: The layout is not empty.
             _ => (unsafe { alloc::alloc(layout) }, Source::System(layout)),
@@ -60,10 +60,10 @@ impl Block {
 
 impl Drop for Block {
     fn drop(&mut self) {
-        match &mut self.source {
+        match &self.source {
             // SAFETY: The block was allocated with this layout.
             Source::System(layout) => unsafe { alloc::dealloc(self.start.as_ptr(), *layout) },
-            Source::Cache(pages, cache) => cache.give_back(pages.take().expect("dropped once")),
+            Source::Arena(arena, taken) => arena.give_back(taken.clone()),
         }
     }
 }

@@ -43,7 +43,7 @@ pub(super) struct Heap {
 impl Heap {
     pub(super) fn new(allocator: Allocator) -> Self {
         let class_limit =
-            if allocator.cache.is_some() { LARGEST_SMALL_BLOCK - HEADER_BYTES } else { 0 };
+            if allocator.arena.is_some() { LARGEST_SMALL_BLOCK - HEADER_BYTES } else { 0 };
         Self {
             free_lists: [null_mut(); CLASSES],
             free_bytes: 0,

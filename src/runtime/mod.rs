@@ -7,12 +7,12 @@
 
 #![allow(unsafe_code)]
 
+mod arena;
 mod block;
 mod calls;
 mod context;
 mod heap;
 mod job;
-mod pages;
 mod team;
 #[cfg(test)]
 mod tests;

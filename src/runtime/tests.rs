@@ -4,9 +4,9 @@ use std::num::NonZeroUsize;
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{slice, thread};
 
+use super::arena::Arena;
 use super::calls::{allocate, fail, move_bytes, parallel, release, retain, unwind};
 use super::context::Context;
-use super::pages::PageCache;
 use super::{ExportedFunction, Program, Runtime, Settings, Statistics};
 use crate::diagnostics::Span;
 use crate::lir::abi::{BUFFER_HEADER, Export};
@@ -58,7 +58,7 @@ fn vector(elements: impl IntoIterator<Item = i64>) -> Value {
 }
 
 fn bytes_in_use(runtime: &Runtime) -> usize {
-    let (mapped, free) = runtime.shared.allocator.cache.as_ref().unwrap().bytes_mapped_and_free();
+    let (mapped, free) = runtime.shared.allocator.arena.as_ref().unwrap().bytes_mapped_and_free();
     mapped - free
 }
 
@@ -124,7 +124,7 @@ fn running_out_of_memory_is_an_error() {
 }
 
 #[test]
-fn the_buffer_freed_last_is_reused_first() {
+fn the_small_buffer_freed_last_is_reused_first() {
     generated!(export reuses(context, input, _output) {
         let buffers = [(); 2].map(|()| allocate(&mut *context, *input as usize));
         buffers.iter().for_each(|&owner| _ = release(&mut *context, owner));
@@ -132,7 +132,7 @@ fn the_buffer_freed_last_is_reused_first() {
         assert_eq!((again, again.addr() % 64), (buffers[1], 0));
         release(&mut *context, again)
     });
-    for bytes in [0, 1, 100, 131_007, 131_008, 3 * MEGABYTE] {
+    for bytes in [0, 1, 100, 131_007] {
         call(&runtime(1, true), reuses, &[word(bytes)], &[]).unwrap();
     }
 }
@@ -150,12 +150,31 @@ fn a_consumed_argument_is_copied_and_may_be_returned() {
 }
 
 #[test]
-fn free_pages_that_do_not_fit_are_not_hoarded() {
-    let cache = PageCache::default();
-    for megabytes in [8, 24, 72, 20, 72] {
-        cache.give_back(cache.take(megabytes * MEGABYTE).unwrap());
+fn large_buffers_never_overlap_and_their_holes_merge() {
+    let (arena, mut random) = (Arena::default(), fastrand::Rng::with_seed(5));
+    let first = arena.take(MEGABYTE).unwrap();
+    let mut live = vec![first.clone()];
+    for _ in 0..500 {
+        let bytes = random.usize(1..4 * MEGABYTE);
+        let new = arena.take(bytes).unwrap();
+        assert!(new.len() >= bytes && new.start.is_multiple_of(64));
+        assert!(live.iter().all(|old| old.end <= new.start || new.end <= old.start));
+        live.push(new);
+        if live.len() > 20 {
+            arena.give_back(live.swap_remove(random.usize(..live.len())));
+        }
     }
-    assert_eq!(cache.bytes_mapped_and_free(), (72 * MEGABYTE, 72 * MEGABYTE));
+    live.into_iter().for_each(|taken| arena.give_back(taken));
+    assert_eq!(arena.take(200 * MEGABYTE).unwrap().start, first.start);
+}
+
+#[test]
+fn an_empty_region_that_is_too_small_is_not_hoarded() {
+    let arena = Arena::default();
+    for megabytes in [1, 300] {
+        arena.give_back(arena.take(megabytes * MEGABYTE).unwrap());
+    }
+    assert_eq!(arena.bytes_mapped_and_free().0 / MEGABYTE, 300 + 256);
 }
 
 generated!(task count(_context, counters, chunk) {
