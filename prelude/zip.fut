@@ -13,7 +13,8 @@ def zip3 [n] 'a 'b 'c (as: [n]a) (bs: [n]b) (cs: [n]c) : *[n](a, b, c) =
 def zip4 [n] 'a 'b 'c 'd (as: [n]a) (bs: [n]b) (cs: [n]c) (ds: [n]d) : *[n](a, b, c, d) =
   intrinsics.copy (intrinsics.zip4 (as, bs, cs, ds))
 
-def zip5 [n] 'a 'b 'c 'd 'e (as: [n]a) (bs: [n]b) (cs: [n]c) (ds: [n]d) (es: [n]e) : *[n](a, b, c, d, e) =
+def zip5 [n] 'a 'b 'c 'd 'e (as: [n]a) (bs: [n]b) (cs: [n]c) (ds: [n]d)
+         (es: [n]e) : *[n](a, b, c, d, e) =
   intrinsics.copy (intrinsics.zip5 (as, bs, cs, ds, es))
 
 -- | Gives an array for each component. Nothing is copied.

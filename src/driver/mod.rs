@@ -172,7 +172,7 @@ impl Compiler<'_> {
         };
         let tuning = tuning::read(&sources[FileId::default()].path)?;
         let (mir, interfaces) = mir::specialise(hir, sources, &entries, &tuning)
-            .map_err(|error| Error::stopped(sources, vec![error]))?;
+            .map_err(|errors| Error::stopped(sources, errors))?;
         self.dumper.dump("mir", &mir)?;
         verify("specialise", || mir::verify(&mir));
         #[cfg(feature = "ownership")]

@@ -115,7 +115,7 @@ impl Specialiser<'_> {
         let stride = if second.is_some() { distance_to(next) } else { Operand::i64(1) };
         let len = self.strides(distance, stride, kind == RangeKind::Inclusive);
 
-        // A range with more elements than an `i64` can count is refused like one that runs backwards.
+        // More elements than an `i64` can count are refused like a range that runs backwards.
         let is_countable = self.builder.index_op(Op::Le, Operand::i64(0), len);
         let condition = self.builder.all(&[is_valid, is_countable]);
         if [from, next] == [0, 1].map(Operand::i64) && kind == RangeKind::UpTo {

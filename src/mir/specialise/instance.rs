@@ -3,8 +3,6 @@
 //! An instance takes the leaves of its arguments, of the variables that it and its function
 //! arguments capture, and of its size arguments, less those that it turns out not to use.
 
-use itertools::Itertools;
-
 use super::builder::Builder;
 use super::call::Code;
 use super::env::EnvId;

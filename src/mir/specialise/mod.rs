@@ -63,7 +63,7 @@ pub(crate) fn specialise(
     sources: &SourceMap,
     entries: &[&hir::Entry],
     tuning: &Tuning,
-) -> Result<(Program<Function>, Vec<Interface>), Diagnostic> {
+) -> Result<(Program<Function>, Vec<Interface>), Vec<Diagnostic>> {
     let mut specialiser = Specialiser {
         hir,
         sources,
@@ -84,8 +84,8 @@ pub(crate) fn specialise(
         context: Context::default(),
         steps_left: STEPS + STEPS_PER_EXPRESSION * hir.exprs.len(),
     };
-    let interfaces = entries.iter().map(|entry| specialiser.entry(entry)).collect::<Result<_>>()?;
-    Ok((specialiser.program, interfaces))
+    let interfaces = entries.iter().map(|entry| specialiser.entry(entry)).collect::<Result<_>>();
+    Ok((specialiser.program, interfaces.map_err(|refusal| vec![refusal.into()])?))
 }
 
 struct Specialiser<'a> {

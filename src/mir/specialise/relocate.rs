@@ -71,7 +71,7 @@ impl<'s, 'a> Relocator<'s, 'a> {
         (!self.has_accumulator).then_some(self.key)
     }
 
-    /// Relocates a call: the environment that binds its type and size parameters, and its arguments.
+    /// Relocates a call: the environment of its type and size parameters, and its arguments.
     pub(super) fn call(
         &mut self,
         code: &Code,

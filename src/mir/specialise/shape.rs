@@ -1,4 +1,4 @@
-//! Types with their parameters and abstractions filled in, and how their sizes meet those of values.
+//! Types with their parameters and abstractions filled in, and how their sizes meet a value's.
 //!
 //! A leaf always carries its true sizes. Wherever a value meets a type it is *settled*: a size
 //! for which the type already has an operand is replaced by that operand, and otherwise the type

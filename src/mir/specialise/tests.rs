@@ -13,7 +13,7 @@ use crate::hir;
 use crate::mir::{Function, Operation, Program, Rvalue, Stmt, verify};
 use crate::value::Interface;
 
-fn try_specialise(text: &str) -> Result<(Program<Function>, Vec<Interface>), Diagnostic> {
+fn try_specialise(text: &str) -> Result<(Program<Function>, Vec<Interface>), Vec<Diagnostic>> {
     let mut sources = SourceMap::default();
     let ast = ast::load(Root::Source { path: Path::new("test.fut"), text }, &mut sources).unwrap();
     let (hir, _) = hir::check(&ast).unwrap();
@@ -352,7 +352,7 @@ fn a_type_that_doubles_behind_abstractions_is_refused() {
         .to_owned();
     text.extend((1..=60).map(|k| format!("module M{k} = Twice M{}\n", k - 1)));
     let refusal = try_specialise(&(text + "def main = M60.x")).unwrap_err();
-    assert_eq!(refusal.code, "type/cannot-specialise");
+    assert_eq!(refusal[0].code, "type/cannot-specialise");
 }
 
 #[test]
