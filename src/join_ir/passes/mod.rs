@@ -21,6 +21,8 @@ mod lazy;
 pub(crate) mod rewrite;
 mod simplify;
 mod subject;
+#[cfg(test)]
+mod tests;
 mod tiny;
 mod unroll;
 mod unused;

@@ -1,0 +1,147 @@
+//! Views, copies, tiny arrays and hoisting.
+
+use expect_test::expect;
+
+use super::{check, count};
+
+#[test]
+fn views_fold_into_reads() {
+    check(
+        "inline",
+        "def main (a: [][]i32) (i: i64) = #[unsafe] (reverse (transpose a)[i])[1]",
+        expect![[r#"
+            noinline fn main@0(a: [][]i32, i: i64) -> (i32)
+              %0: i64 = size a, 0
+              %1: i64 = add.i64 %0, -2
+              %2: i32 = a[%1, i]
+              yield %2
+        "#]],
+    );
+}
+
+#[test]
+fn a_copy_that_is_only_read_goes() {
+    check(
+        "remove_copies",
+        "def main (xs: []i32) (n: i32) = (loop ys = copy xs for _i < n do reverse ys)[0]",
+        expect![[r#"
+            noinline fn main@0(xs: []i32, n: i32) -> (i32)
+              %0: i64 = size xs, 0
+              %1: i64 = add.i64 %0, -1
+              ys: []i32 = loop (ys%1: []i32 = xs) for _i < n
+                ys%2: []i32 = view ys%1[%1; %0 along 0 by -1]
+                continue ys%2
+              %2: bool = in_bounds.i64 0, %0
+              check %2 else Index { indices: 1 } [0, %0]
+              %3: i32 = ys[0]
+              yield %3
+        "#]],
+    );
+}
+
+#[test]
+fn a_copy_takes_over_a_source_that_is_dead() {
+    assert_eq!(count("def main (xs: []i32) = copy (map (+ 1) xs) with [0] = 1", ["copy"]), [0]);
+}
+
+#[test]
+fn a_copy_stays_if_either_side_is_overwritten() {
+    assert_eq!(count("def main (xs: []i32) = copy xs with [0] = 1", ["copy"]), [1]);
+    assert_eq!(count("def main (xs: []i32) : *[]i32 = copy xs", ["copy"]), [1]);
+    assert_eq!(
+        count(
+            "def main (xs: *[]i32) = let old = copy xs let xs[0] = 9 in map2 (+) old xs",
+            ["copy"]
+        ),
+        [1]
+    );
+    assert_eq!(
+        count(
+            "def main (xs: []i32) = let ys = map (+ 1) xs in (copy ys with [0] = 1, ys)",
+            ["copy"]
+        ),
+        [1]
+    );
+}
+
+#[test]
+fn a_tiny_map_is_unrolled() {
+    check(
+        "unroll",
+        "def main (x: i32) (y: i32) = i32.sum (map2 (*) [x, y] [y, 3])",
+        expect![[r#"
+        noinline fn main@0(x: i32, y: i32) -> (i32)
+          %0: i32 = mul.i32 x, y
+          %1: i32 = mul.i32 y, 3i32
+          %2: i32 = add.i32 %0, %1
+          yield %2
+    "#]],
+    );
+}
+
+#[test]
+fn a_tiny_array_is_carried_as_scalars() {
+    check(
+        "spread_tiny_arrays",
+        "def main (n: i32) = (loop v = [0, 1i32] for _i < n do [v[1], v[0] + v[1]])[0]",
+        expect![[r#"
+            noinline fn main@0(n: i32) -> (i32)
+              %0: i32 = loop (%1: i32 = 0i32, inner %2: i32 = 1i32) for _i < n
+                %3: i32 = add.i32 %1, %2
+                continue %2, %3
+              yield %0
+        "#]],
+    );
+}
+
+#[test]
+fn an_invariant_sweep_runs_once_and_only_if_needed() {
+    check(
+        "hoist",
+        r"def main (xs: []i32) (ys: []i32) = map (\x -> x + i32.sum ys) xs",
+        expect![[r#"
+            noinline fn main@0(xs: []i32, ys: []i32) -> ([]i32)
+              %0: i64 = size xs, 0
+              %1: i64 = size ys, 0
+              %2: bool = lt.i64 0, %0
+              %3: i32 = if %2
+                %4: i32 = sweep %1
+                  each (%5: i64)
+                    %6: i32 = ys[%5]
+                    yield %6
+                  reduce from 0i32 with commutative (%7: i32, %8: i32)
+                    %9: i32 = add.i32 %7, %8
+                    yield %9
+                yield %4
+              else
+                yield undef
+              %10: []i32 = sweep %0
+                each (%11: i64)
+                  x: i32 = xs[%11]
+                  %12: i32 = add.i32 %3, x
+                  yield %12
+                collect []
+              yield %10
+        "#]],
+    );
+}
+
+#[test]
+fn an_array_that_a_round_overwrites_is_not_hoisted() {
+    assert_eq!(
+        count(
+            r"def main (xs: []i64) (m: i64) = map (\x -> i64.sum (iota m with [x % m] = 0)) xs",
+            ["iota", "undef"]
+        ),
+        [1, 0]
+    );
+}
+
+#[test]
+fn ranges_are_not_stored_even_without_optimisation() {
+    let source = "def main (n: i64) (i: i64) = let xs = iota n in (xs[1:][i], [4, 5, 6i32][i])";
+    let mut program = super::optimise_sample(source).stages.swap_remove(0).1;
+    assert!(program.to_string().contains("iota") && program.to_string().contains("copy"));
+    crate::join_ir::passes::keep_ranges_lazy(&mut program);
+    assert!(!program.to_string().contains("iota") && !program.to_string().contains("copy"));
+}
