@@ -113,7 +113,7 @@ pub(crate) enum Notation {
 #[derive(Clone, Debug)]
 pub(crate) enum Step {
     Field(Name),
-    /// One subscript for each leading dimension.
+    /// One subscript for each leading dimension, and at least one.
     Index(Box<[Subscript]>),
 }
 

@@ -1,8 +1,8 @@
 //! Resolved, typed code with sizes. Modules and polymorphism are still there.
 //!
-//! [`check()`] makes it from the syntax tree. A [`Program`] is indexed by every ID in this module: `program[expr]`, `program[ty]`.
-//! Start at [`item`] for definitions and modules, [`expr`] for code, and [`types`] for types
-//! and sizes.
+//! [`check()`] makes it from the syntax tree. A [`Program`] is indexed by every ID in this
+//! module: `program[expr]`, `program[ty]`. Start at [`item`] for definitions and modules, [`expr`]
+//! for code, and [`types`] for types and sizes.
 //!
 //! Invariants:
 //! - Every binder has its own [`VarId`], so nothing is shadowed. Code is a tree.

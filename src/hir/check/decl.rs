@@ -50,7 +50,7 @@ impl<'a> Checker<'a> {
             self.declaration(decl, level, (!decl.is_local).then_some(&mut exports));
             self.report_overflow(decl.span);
             if self.copied > MAX_COPIED_NAMES {
-                // Nothing after this could be checked, so it is enough to blame the file's declaration.
+                // Nothing after this can be checked, so only the first is reported.
                 if level == Level::File && copied <= MAX_COPIED_NAMES {
                     self.report(decl.span, Problem::ModulesTooLarge);
                 }
@@ -155,7 +155,8 @@ impl<'a> Checker<'a> {
     ///
     /// Note "Recursion or shadowing". A function is in scope in its own body. But programs from
     /// before Futhark had recursion define `map` in terms of an outer `map`. So if the name is also
-    /// bound outside, and calling itself would be a type error or could never end, it means that one.
+    /// bound outside, and calling itself would be a type error or could never end, it means that
+    /// outer one.
     pub(super) fn definition(&mut self, decl: &ast::Decl, function: &'a ast::Function) -> ValueId {
         let ast::Name { text, span } = &function.name;
         self.check_not_reserved(&function.name);

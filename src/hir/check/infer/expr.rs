@@ -218,6 +218,10 @@ impl<'a> Infer<'_, 'a> {
             ast::Step::Field(name) => {
                 return (Step::Field(name.text.clone()), self.field(base, name, span));
             }
+            // `a[]` is all of `a`.
+            ast::Step::Index(subscripts) if subscripts.is_empty() => {
+                &[ast::Subscript::Slice { start: None, end: None, stride: None }][..]
+            }
             ast::Step::Index(subscripts) => subscripts,
         };
         let mut ty = self.element(base, subscripts.len(), span);

@@ -49,7 +49,7 @@ pub(super) struct Typed {
     pub start: Start,
 }
 
-/// The first nodes of a definition. Those of the prelude that it mentions may be among the later ones.
+/// The first nodes of a definition. Finished nodes of the prelude may be among the later ones.
 #[derive(Clone, Copy)]
 pub(super) struct Start {
     exprs: usize,
@@ -116,7 +116,8 @@ impl<'a> Checker<'a> {
         let start = infer.start;
         let is_sound = infer.finish(span);
         let is_annotated = |&param: &PatId| self.is_annotated(param);
-        if !is_sound && !(function.result.is_some() && function.params.iter().all(is_annotated)) {
+        let is_written = function.result.is_some() && function.params.iter().all(is_annotated);
+        if !is_sound && !is_written {
             scheme = TypeId::ERROR.into();
         }
         Typed { scheme, function, recursive_uses, is_sound, start }
@@ -152,7 +153,7 @@ impl<'a> Checker<'a> {
         Infer::new(self).type_parameters(params)
     }
 
-    /// The skeletons that the type parameters of `scheme` must have for it to be of type `expected`.
+    /// The skeletons of the type arguments that give `scheme` the type `expected`.
     pub(super) fn infer_type_arguments(
         &mut self,
         scheme: &Scheme,

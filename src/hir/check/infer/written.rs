@@ -164,7 +164,7 @@ impl Infer<'_, '_> {
         }
     }
 
-    /// `(name: param) -> result`. The parameters of one chain of arrows are the locals from `first` on.
+    /// `(name: param) -> result`. The locals from `first` on name the earlier parameters.
     fn function_type(
         &mut self,
         name: Option<&ast::Name>,
@@ -266,7 +266,7 @@ impl Infer<'_, '_> {
                 TypeArg::Size(size) => sizes.push(self.size(size, writing)),
                 &TypeArg::Type(source) => {
                     let written = self.part(source, writing);
-                    // An abstract type may keep its argument in an array or return it from a branch.
+                    // An abstract type may keep its argument in an array.
                     if let Type::Abstract(..) = self.checker.program[def.scheme.ty]
                         && written.1 == Liftedness::Lifted
                     {

@@ -180,7 +180,7 @@ impl Sizer<'_, '_> {
         }
     }
 
-    /// Binds the parameter of a function or a loop at sizes that are still open, and gives its type.
+    /// Binds the parameter of a function or a loop with open sizes, and gives its type.
     pub(super) fn parameter(&mut self, pat: PatId) -> TypeId {
         let ty = self.fresh(
             self.checker.program[pat].ty,

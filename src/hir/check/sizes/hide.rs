@@ -82,8 +82,8 @@ impl Sizer<'_, '_> {
         self.report(span, Problem::InaccessibleSize { origin });
     }
 
-    /// Makes each size that mentions `locals` existential, where a value or the result of a function
-    /// shows it. Fails with a local on which the parameter of a function depends.
+    /// Makes each size that mentions `locals` existential, where a value or a function's result
+    /// shows it. Fails with a local on which a function's parameter depends.
     pub(super) fn hide(&mut self, ty: TypeId, locals: &Locals) -> Result<TypeId, SizeId> {
         let mut ty = self.resolve(ty);
         if self.local_in(ty, locals).is_none() {

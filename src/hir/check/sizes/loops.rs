@@ -25,7 +25,9 @@ struct Open {
 impl Sizer<'_, '_> {
     pub(super) fn loop_expr(&mut self, expr: ExprId, repeat: &mut Loop) -> TypeId {
         self.expr(repeat.init);
-        repeat.form.operand().map(|operand| self.expr(operand));
+        if let Some(operand) = repeat.form.operand() {
+            self.expr(operand);
+        }
         let since = self.clock;
         let state = self.parameter(repeat.pat);
         let state = self.expander(since).ty(state);

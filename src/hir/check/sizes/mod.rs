@@ -131,7 +131,7 @@ impl Checker<'_> {
         sizer.finish(start, ty, annotation.span)
     }
 
-    /// The arguments that give `scheme` the type `expected`, from the skeletons of its type arguments.
+    /// The arguments that give `scheme` the type `expected`, where `types` are their skeletons.
     pub(super) fn size_arguments(
         &mut self,
         scheme: &Scheme,

@@ -11,7 +11,8 @@ use super::{Meaning, Sizer};
 use crate::diagnostics::Span;
 use crate::hir::check::error::{Role, Source};
 use crate::hir::{
-    Binding, Expr, ExprId, ExprKind, NewSize, Pat, PatKind, Step, Stmt, StmtKind, TypeId, VarId,
+    Binding, Expr, ExprId, ExprKind, NewSize, Pat, PatKind, Program, Step, Stmt, StmtKind, TypeId,
+    VarId,
 };
 
 /// The sizes that a resizable `var` has at this point.
@@ -99,7 +100,9 @@ impl Sizer<'_, '_> {
                 );
             }
             StmtKind::Loop(form, body) => {
-                form.operand().map(|operand| self.expr(operand));
+                if let Some(operand) = form.operand() {
+                    self.expr(operand);
+                }
                 let stretches = resized.iter().map(|&var| self.resize(var, 0, stmt.span)).collect();
                 self.loop_head(*form);
                 self.statements(body, stretches, exits, |_, _| ());
@@ -124,11 +127,8 @@ impl Sizer<'_, '_> {
             &StmtKind::Assign { var, value }
                 if self.resizable.contains_key(&var) && !resized.contains(&var) =>
             {
-                let program = &self.checker.program;
-                let writes_elements = matches!(&program[value].kind, ExprKind::Update { source, path, .. }
-                    if matches!(program[*source].kind, ExprKind::Var(own) if own == var)
-                        && path.iter().any(|step| matches!(step, Step::Index(_))));
-                resized.extend((!writes_elements).then_some(var));
+                resized
+                    .extend((!writes_elements(&self.checker.program, var, value)).then_some(var));
             }
             StmtKind::Loop(_, body) => {
                 body.iter().for_each(|stmt| self.collect_resized(stmt, resized))
@@ -182,4 +182,11 @@ impl Sizer<'_, '_> {
             }
         }
     }
+}
+
+/// Whether `value` is `var with [i] = ...`, which has the sizes of `var`.
+fn writes_elements(program: &Program, var: VarId, value: ExprId) -> bool {
+    let ExprKind::Update { source, path, .. } = &program[value].kind else { return false };
+    matches!(program[*source].kind, ExprKind::Var(own) if own == var)
+        && path.iter().any(|step| matches!(step, Step::Index(_)))
 }

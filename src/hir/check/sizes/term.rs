@@ -180,7 +180,9 @@ pub(super) fn has_marks(program: &Program, function: &Function) -> bool {
 pub(super) fn is_marked(program: &Program, pat: PatId) -> bool {
     let mut is_marked = false;
     program.walk_pattern(pat, &mut |pat| {
-        is_marked |= matches!(&pat.kind, PatKind::Annotated(_, annotation) if program.types.has(annotation.written, Has::MARK));
+        if let PatKind::Annotated(_, annotation) = &pat.kind {
+            is_marked |= program.types.has(annotation.written, Has::MARK);
+        }
     });
     is_marked
 }

@@ -139,7 +139,7 @@ impl Sizer<'_, '_> {
         self.types().open(ty, &mut |_, _| sizes.next().expect("both walks meet the same binders"))
     }
 
-    /// Solves `var` with `ty`, which is the type of a value if `is_found`, and else that of a place.
+    /// Solves `var` with `ty`: the type of a value if `is_found`, and else that of a place.
     fn solve_type(&mut self, var: u32, ty: TypeId, is_found: bool) -> Result<(), Misfit> {
         let TypeVar { born, hiding, ref sort, .. } = self.type_vars[var as usize];
         let (is_parameter, may_hide) = (*sort == Sort::Parameter, hiding == Hiding::Freely);

@@ -52,6 +52,16 @@ def pick (c: bool) : #some i32 | #none = if c then #some 1 else #none",
 }
 
 #[test]
+fn an_index_without_subscripts_is_the_whole_array() {
+    check_types(
+        "def f (xs: *[2]i8) = xs[] with [] = [1, 2]",
+        expect![[r#"
+        f : [2]i8 -> [2]i8
+    "#]],
+    );
+}
+
+#[test]
 fn operators_can_be_shadowed_and_opened() {
     check_types(
         "\
