@@ -9,7 +9,19 @@ use super::{Error, Options};
 
 /// Everything that can be asked for.
 pub(super) fn names() -> impl Iterator<Item = &'static str> + Clone {
-    let phases = ["all", "ast", "hir", "mir", "plan", "join_ir", "lir", "legalize", "clif", "asm"];
+    let phases = [
+        "all",
+        "ast",
+        "hir",
+        "mir",
+        "plan",
+        "join_ir",
+        "differentiate",
+        "lir",
+        "legalize",
+        "clif",
+        "asm",
+    ];
     phases.into_iter().chain(PASSES.iter().map(|pass| pass.name))
 }
 

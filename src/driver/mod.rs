@@ -187,9 +187,13 @@ impl Compiler<'_> {
         mir: &mir::Program<mir::Function>,
         lowering: Lowering,
     ) -> Result<join_ir::Program, Error> {
-        let program = join_ir::build::build(mir, lowering.path()?);
+        let mut program = join_ir::build::build(mir, lowering.path()?);
         self.dumper.dump("join_ir", &program)?;
         verify("build", || join_ir::verify::verify(&program));
+        if join_ir::differentiate::differentiate(&mut program) {
+            self.dumper.dump("differentiate", &program)?;
+            verify("differentiate", || join_ir::verify::verify(&program));
+        }
         Ok(program)
     }
 

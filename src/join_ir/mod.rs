@@ -17,6 +17,7 @@ pub(crate) mod aliases;
 pub(crate) mod build;
 pub(crate) mod captures;
 mod consumption;
+pub(crate) mod differentiate;
 pub(crate) mod inputs;
 pub(crate) mod legacy;
 pub(crate) mod passes;

@@ -12,6 +12,7 @@
 //! which is both interpreted and compiled, so all engines give the same bits, up to the sign
 //! and payload of a NaN.
 
+mod derivative;
 mod evaluate;
 mod expand;
 mod library;
@@ -25,6 +26,7 @@ mod term;
 pub(crate) mod tests;
 mod types;
 
+pub(crate) use derivative::chain;
 pub(crate) use evaluate::evaluate;
 pub(crate) use expand::{Arithmetic, expand};
 pub(crate) use library::{library, library_function};

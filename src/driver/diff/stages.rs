@@ -107,7 +107,11 @@ fn build(
         let mut functions = mir.functions.iter().filter(|_| path != Lowering::Legacy);
         match functions.find_map(|function| uncovered(function, &inputs_of(function))) {
             Some(evidence) => Err(Disagreement { culprit, evidence }),
-            None => Ok(join_ir::build::build(mir, inputs_of)),
+            None => {
+                let mut program = join_ir::build::build(mir, inputs_of);
+                join_ir::differentiate::differentiate(&mut program);
+                Ok(program)
+            }
         }
     })??;
     verified(culprit, &program)?;

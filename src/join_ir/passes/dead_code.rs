@@ -13,7 +13,7 @@ use crate::join_ir::captures::recompute_captures;
 use crate::join_ir::{Atom, BlockId, Function, Lambda, Loop, Monoid, Operation, Output, Stmt};
 use crate::join_ir::{StmtKind, Sweep, Target, ValueId, slot};
 
-pub(super) fn remove_dead_code(function: &mut Function, profiles: &Profiles) {
+pub(crate) fn remove_dead_code(function: &mut Function, profiles: &Profiles) {
     let values = vec![false; function.values.len()];
     let mut live = Liveness { profiles, values, sinks: FxHashMap::default() };
     let body = function.body.block;

@@ -27,7 +27,9 @@ mod tiny;
 mod unroll;
 mod unused;
 
+pub(super) use analysis::{Profiles, observable_functions};
 pub(crate) use copies::remove_copies;
+pub(super) use dead_code::remove_dead_code;
 pub(crate) use divisions::cheapen_divisions;
 pub(crate) use fuse::{delay_cheap, delay_once, fuse_filters, fuse_producers, fuse_siblings};
 pub(crate) use fuse::{nest_flat_sweeps, reduce_totals, scan_columns};
@@ -38,3 +40,4 @@ pub(crate) use lazy::keep_ranges_lazy;
 pub(crate) use simplify::simplify;
 pub(crate) use tiny::spread_tiny_arrays;
 pub(crate) use unroll::unroll;
+pub(super) use unused::{edit_stmts, remove_unused};

@@ -5,12 +5,12 @@ use la_arena::{Arena, ArenaMap};
 use crate::join_ir::{Function, Operation, Program, StmtKind};
 use crate::mir::{FuncId, Global};
 
-pub(super) fn remove_unused(program: &mut Program) {
+pub(crate) fn remove_unused(program: &mut Program) {
     let mut is_used = vec![false; program.functions.len()];
     let mut pending: Vec<FuncId> = program.entries.iter().map(|entry| entry.function).collect();
     while let Some(id) = pending.pop() {
         if !std::mem::replace(&mut is_used[id.0], true) {
-            for_each_stmt(&mut program.functions[id.0], |kind| match *kind {
+            edit_stmts(&mut program.functions[id.0], |kind| match *kind {
                 StmtKind::Call { callee, .. } => pending.push(callee),
                 StmtKind::Operation(Operation::Global(global)) => {
                     pending.push(program.globals[global].definition);
@@ -33,7 +33,7 @@ pub(super) fn remove_unused(program: &mut Program) {
     program.globals = globals;
     program.entries.iter_mut().for_each(|entry| entry.function = function_ids[entry.function.0]);
     for function in &mut program.functions {
-        for_each_stmt(function, |kind| match kind {
+        edit_stmts(function, |kind| match kind {
             StmtKind::Call { callee, .. } => *callee = function_ids[callee.0],
             StmtKind::Operation(Operation::Global(global)) => *global = global_ids[*global],
             _ => {}
@@ -41,7 +41,7 @@ pub(super) fn remove_unused(program: &mut Program) {
     }
 }
 
-fn for_each_stmt(function: &mut Function, mut visit: impl FnMut(&mut StmtKind)) {
+pub(crate) fn edit_stmts(function: &mut Function, mut visit: impl FnMut(&mut StmtKind)) {
     let mut pending = vec![function.body.block];
     while let Some(block) = pending.pop() {
         for stmt in &mut function.blocks[block].stmts {

@@ -5,5 +5,5 @@ mod profile;
 mod storage;
 
 pub(super) use outline::{Outline, Point, Read};
-pub(super) use profile::{HEAVY, LOAD, Profile, Profiles, observable_functions, operation_cost};
+pub(crate) use profile::{HEAVY, LOAD, Profile, Profiles, observable_functions, operation_cost};
 pub(super) use storage::Storage;

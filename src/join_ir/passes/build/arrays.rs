@@ -310,7 +310,7 @@ impl Builder {
 }
 
 /// The view that fixes the outer indices of an array of this shape, and keeps the rest whole.
-pub(super) fn row_view(indices: &[Atom], shape: &[Atom]) -> View {
+pub(crate) fn row_view(indices: &[Atom], shape: &[Atom]) -> View {
     let start = (0..shape.len()).map(|dim| indices.get(dim).copied().unwrap_or(ZERO));
     let axes =
         (indices.len()..shape.len()).map(|along| Axis { along, len: shape[along], step: ONE });

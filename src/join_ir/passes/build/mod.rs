@@ -23,6 +23,7 @@ use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
+pub(crate) use arrays::row_view;
 pub(crate) use loops::Carried;
 use loops::Edge;
 use ranges::Ranges;
