@@ -2,7 +2,8 @@
 //!
 //! A partial derivative scales a number, so the same rule carries a tangent from an operand to
 //! the result and an adjoint from the result to that operand. Integer arithmetic follows the
-//! rules for reals. Comparisons, rounding and operations on bits are piecewise constant.
+//! rules for reals, and a conversion converts the derivative too. Comparisons, rounding and
+//! operations on bits are piecewise constant.
 
 use std::cell::RefCell;
 use std::f64::consts::{FRAC_2_SQRT_PI, LN_2, LN_10, PI};
@@ -25,33 +26,50 @@ impl Op {
             Eq | Ne | Lt | Le | Gt | Ge | InBounds | Isinf | Isnan => false,
             Sgn | Ceil | Floor | Trunc | Round | FromFraction => false,
             And | Or | Xor | Shl | Shr | LogicalShr | RotateLeft | GetBit | SetBit => false,
-            Popc | Clz | Ctz | MulHi | MadHi | Bitcast(_) => false,
+            Popc | Clz | Ctz | MulHi | MadHi => false,
             MachineQuot | MachineRem | MachineTruncate(_) => false,
             _ => true,
         }
     }
+
+    /// Whether it is a costly function whose derivative follows from its result alone.
+    pub(crate) fn is_derived_from_result(self) -> bool {
+        matches!(self, Op::Exp | Op::Tan | Op::Tanpi | Op::Tanh | Op::Cbrt)
+    }
+}
+
+/// An operation that has been applied.
+#[derive(Clone, Copy)]
+pub(crate) struct Applied<'a, V> {
+    pub(crate) op: Op,
+    pub(crate) ty: PrimType,
+    pub(crate) args: &'a [V],
+    pub(crate) result: V,
 }
 
 /// `seed` times the derivative of an operation with respect to an operand that it
-/// [varies with](Op::varies_with). The product has the type of the seed, which is given.
+/// [varies with](Op::varies_with). The seed has the type `from`, and the product `to`.
 pub(crate) fn chain<A: Arithmetic>(
     arithmetic: &mut A,
-    (op, ty): (Op, PrimType),
-    args: &[A::Value],
+    Applied { op, ty, args, result }: Applied<'_, A::Value>,
     position: usize,
-    (seed, seed_type): (A::Value, PrimType),
+    seed: A::Value,
+    [from, to]: [PrimType; 2],
 ) -> A::Value {
     let arithmetic = RefCell::new(arithmetic);
-    let typed = args.iter().zip(op.params(ty));
-    let args: SmallVec<[_; 3]> = typed.map(|(&arg, ty)| Term::new(&arithmetic, arg, ty)).collect();
-    let (seed, result) = (Term::new(&arithmetic, seed, seed_type), Term::apply(op, ty, &args));
-    match args[..] {
-        [x] => unary(op, x, result, seed),
-        [x, y] => binary(op, [x, y], position == 0, result, seed),
-        [x, y, z] => ternary(op, [x, y, z], position, seed),
+    let term = |value, ty| Term::new(&arithmetic, value, ty);
+    let args: SmallVec<[_; 3]> =
+        args.iter().zip(op.params(ty)).map(|(&arg, ty)| term(arg, ty)).collect();
+    let (seed, result) = (term(seed, from), term(result, op.result(ty)));
+    let product = match (op, &args[..]) {
+        (Op::Convert(_), _) => seed.convert(to),
+        (Op::Bitcast(_), _) => seed.bitcast(to),
+        (_, &[x]) => unary(op, x, result, seed),
+        (_, &[x, y]) => binary(op, [x, y], position == 0, result, seed),
+        (_, &[x, y, z]) => ternary(op, [x, y, z], position, seed),
         _ => panic!("an operation has one to three operands"),
-    }
-    .value()
+    };
+    product.value()
 }
 
 fn unary<'a, V: Copy>(op: Op, x: Term<'a, V>, r: Term<'a, V>, seed: Term<'a, V>) -> Term<'a, V> {
@@ -60,7 +78,7 @@ fn unary<'a, V: Copy>(op: Op, x: Term<'a, V>, r: Term<'a, V>, seed: Term<'a, V>)
     let bell = || (-(x * x)).unary(Op::Exp) * FRAC_2_SQRT_PI;
     let in_half_turns = |op| unary(op, x, r, seed) / PI;
     match op {
-        Op::Convert(_) | Op::Not => seed,
+        Op::Not => seed,
         Op::Neg => -seed,
         Op::Abs => seed * x.unary(Op::Sgn),
         Op::Recip => -(seed * (r * r)),

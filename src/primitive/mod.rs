@@ -26,7 +26,7 @@ mod term;
 pub(crate) mod tests;
 mod types;
 
-pub(crate) use derivative::chain;
+pub(crate) use derivative::{Applied, chain};
 pub(crate) use evaluate::evaluate;
 pub(crate) use expand::{Arithmetic, expand};
 pub(crate) use library::{library, library_function};

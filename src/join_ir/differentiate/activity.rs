@@ -102,6 +102,10 @@ impl Flow<'_> {
     }
 
     fn sweep(&mut self, sweep: &Sweep, results: &[ValueId]) {
+        // Futhark's convention for `iota n`: the adjoint of `n` is the sum of the elements'.
+        if self.mode == Mode::Reverse {
+            self.pairwise(&[sweep.width], &sweep.body.params[..1]);
+        }
         self.block(sweep.body.block, &[], &[]);
         let made = sweep.outputs_taking(&self.function.blocks[sweep.body.block].exit.args);
         let mut sinks = sweep.body.params[1..].iter();

@@ -12,11 +12,12 @@ use super::activity::masked;
 use super::calls::Calls;
 use super::forms::data_operands;
 use super::linear::zero;
-use crate::join_ir::passes::build::Build;
+use crate::join_ir::passes::build::{Build, Carried};
 use crate::join_ir::passes::rewrite::{Rewriter, Rule, rewrite};
 use crate::join_ir::{Atom, BlockId, Exit, Function, Lambda, Loop, Monoid, Operation, Output};
 use crate::join_ir::{Stmt, StmtKind, Sweep, Target, ValueId};
 use crate::mir::{Mode, SiteId};
+use crate::primitive::Applied;
 
 pub(super) fn expand(targets: &Targets<'_>, calls: &mut Calls) -> Function {
     let (tangents, neutrals, site) =
@@ -90,7 +91,8 @@ impl<'a> Rewriter<'a, Forward<'a>> {
             }
             StmtKind::Operation(operation) => {
                 self.stmts([stmt]);
-                vec![self.atom(results[0].into()), self.tangent_of(operation)]
+                let result = self.atom(results[0].into());
+                vec![result, self.tangent_of(operation, result)]
             }
             &StmtKind::Call { callee, ref args, site } => {
                 let varies = self.mask(args);
@@ -118,7 +120,7 @@ impl<'a> Rewriter<'a, Forward<'a>> {
         None
     }
 
-    fn tangent_of(&mut self, operation: &Operation) -> Atom {
+    fn tangent_of(&mut self, operation: &Operation, result: Atom) -> Atom {
         let mut linear = operation.map(|operand| self.atom(operand));
         let tangents = self.tangents(&data_operands(operation));
         match &mut linear {
@@ -126,7 +128,7 @@ impl<'a> Rewriter<'a, Forward<'a>> {
                 let (to, site) = (op.result(ty), self.rule.site);
                 let positions = (0..args.len()).filter(|&at| op.varies_with(ty, at));
                 return positions.zip(tangents).fold(zero(to), |sum, (at, tangent)| {
-                    let term = self.out.chain((op, ty), args, at, tangent, to);
+                    let term = self.out.chain(Applied { op, ty, args, result }, at, tangent, to);
                     self.out.plus(sum, term, site)
                 });
             }
@@ -144,23 +146,19 @@ impl<'a> Rewriter<'a, Forward<'a>> {
     }
 
     fn dual_loop(&mut self, looped: &Loop, results: &[ValueId]) -> Option<Exit> {
-        let (params, inits, exits): (Vec<_>, Vec<_>, Vec<_>) =
-            looped.carriers.iter().map(|it| (it.param, it.init, it.exits)).multiunzip();
-        let mask = self.mask(&params);
-        let exits = [&exits[..], &masked(&exits, &mask)].concat();
-        let (bound, inits) =
-            (looped.counter.map(|it| self.atom(it.bound)), self.duals(&inits, &mask));
-        let finals = self.repeat(
-            bound,
-            &inits,
-            |at| exits[at],
-            |this, new| {
-                let (index, duals) = new.split_at(new.len() - inits.len());
-                this.bind(looped.counter.map(|counter| counter.index), index);
-                this.bind_duals(&params, &mask, duals);
-                this.dual_block(looped.body, &[], &mask)
-            },
-        );
+        let (params, inits): (Vec<_>, Vec<_>) =
+            looped.carriers.iter().map(|carrier| (carrier.param, carrier.init)).unzip();
+        let (mask, bound) = (self.mask(&params), looped.counter.map(|it| self.atom(it.bound)));
+        let carriers = [&looped.carriers[..], &masked(&looped.carriers, &mask)].concat();
+        let inits = self.duals(&inits, &mask).into_iter().zip(&carriers);
+        let carried =
+            inits.map(|(init, like)| Carried { init, ..self.carried(like) }).collect_vec();
+        let finals = self.repeat(bound, &carried, |this, new| {
+            let (index, duals) = new.split_at(new.len() - carried.len());
+            this.bind(looped.counter.map(|counter| counter.index), index);
+            this.bind_duals(&params, &mask, duals);
+            this.dual_block(looped.body, &[], &mask)
+        });
         self.bind_duals(results, &looped.exiting(&mask).copied().collect_vec(), &finals);
         None
     }

@@ -2,10 +2,10 @@
 //!
 //! A tangent or an adjoint has the type and the shape of its value.
 
-use crate::join_ir::passes::build::{Build, Builder, ONE, SweepHead, TRUE};
+use crate::join_ir::passes::build::{Build, Builder, Carried, ONE, SweepHead, TRUE};
 use crate::join_ir::{Atom, Monoid, Operation, Output, View};
 use crate::mir::{Axis, SiteId};
-use crate::primitive::{self, Arithmetic, Op, PrimType, Scalar};
+use crate::primitive::{self, Applied, Arithmetic, Op, PrimType, Scalar};
 
 pub(super) fn addition(elem: PrimType) -> Op {
     if elem == PrimType::Bool { Op::Or } else { Op::Add }
@@ -148,8 +148,7 @@ impl Builder {
     /// `seed` times a partial derivative of a scalar operation, at the type `to`.
     pub(super) fn chain(
         &mut self,
-        operation: (Op, PrimType),
-        args: &[Atom],
+        applied: Applied<'_, Atom>,
         position: usize,
         seed: Atom,
         to: PrimType,
@@ -157,14 +156,18 @@ impl Builder {
         if is_zero(seed) {
             return zero(to);
         }
-        let seed = (seed, self.type_of(seed).elem());
-        let product = primitive::chain(self, operation, args, position, seed);
-        self.convert(product, to)
+        let from = self.type_of(seed).elem();
+        primitive::chain(self, applied, position, seed, [from, to])
     }
 }
 
 pub(super) fn parallel(width: Atom, outputs: Vec<Output>, site: SiteId) -> SweepHead {
     SweepHead { width, outputs, sequential: false, site }
+}
+
+/// Carriers that exit, and whose shapes do not change.
+pub(super) fn steady(inits: &[Atom]) -> Vec<Carried> {
+    inits.iter().map(|&init| Carried { init, exits: true, keeps_shape: true }).collect()
 }
 
 impl Arithmetic for Builder {

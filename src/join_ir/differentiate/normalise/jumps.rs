@@ -4,8 +4,8 @@ use itertools::Itertools;
 
 use super::Normalise;
 use crate::join_ir::differentiate::forms::{block_jumps, jumps};
-use crate::join_ir::passes::build::{Build, Builder, FALSE, TRUE, yielding};
-use crate::join_ir::passes::rewrite::Rewriter;
+use crate::join_ir::passes::build::{Build, Builder, Carried, FALSE, TRUE, yielding};
+use crate::join_ir::passes::rewrite::{Rewriter, Rule};
 use crate::join_ir::{Atom, Exit, Loop, Stmt, StmtKind, Target};
 use crate::mir::Type;
 
@@ -13,6 +13,7 @@ use crate::mir::Type;
 /// is a `break`, what it passes, and what the block yields otherwise.
 #[derive(Clone, Copy)]
 struct Outcome<'t> {
+    carriers: &'t [Carried],
     carried: &'t [Type],
     joined: &'t [Type],
 }
@@ -25,25 +26,20 @@ impl Outcome<'_> {
 
 impl<'a> Rewriter<'a, Normalise> {
     pub(super) fn straighten(&mut self, looped: &Loop) -> Vec<Atom> {
-        let (params, inits): (Vec<_>, Vec<_>) =
-            looped.carriers.iter().map(|carrier| (carrier.param, carrier.init)).unzip();
-        let (carried, inits) = (self.types(&params), self.defined_atoms(&inits));
-        let bound = looped.counter.map(|counter| self.atom(counter.bound));
-        self.repeat(
-            bound,
-            &inits,
-            |at| looped.carriers[at].exits,
-            |this, params| {
-                this.bind(looped.params(), params);
-                let body = &this.old.blocks[looped.body];
-                let outcome = this.outcome(
-                    &body.stmts,
-                    &body.exit,
-                    Outcome { carried: &carried, joined: &[] },
-                );
-                this.out.end_round(outcome[1], outcome[2..].to_vec())
-            },
-        )
+        let mut carried = looped.carriers.iter().map(|it| self.carried(it)).collect_vec();
+        for carried in &mut carried {
+            carried.init = self.out.defined(carried.init);
+            carried.keeps_shape &= !self.rule.has_shapeless_arrays;
+        }
+        let types = carried.iter().map(|it| self.out.type_of(it.init)).collect_vec();
+        let (bound, body) =
+            (looped.counter.map(|it| self.atom(it.bound)), &self.old.blocks[looped.body]);
+        self.repeat(bound, &carried, |this, params| {
+            this.bind(looped.params(), params);
+            let of = Outcome { carriers: &carried, carried: &types, joined: &[] };
+            let outcome = this.outcome(&body.stmts, &body.exit, of);
+            this.out.end_round(outcome[1], outcome[2..].to_vec())
+        })
     }
 
     /// Copies some statements and an exit as code that does not jump, and gives their outcome.
@@ -52,7 +48,10 @@ impl<'a> Rewriter<'a, Normalise> {
         let (plain, rest) = stmts.split_at(stmts.iter().take_while(|it| !jumps(old, it)).count());
         self.stmts(plain);
         let Some((stmt, rest)) = rest.split_first() else {
-            let args = self.defined_atoms(&exit.args);
+            let args = match exit.target {
+                Target::Yield => self.defined_atoms(&exit.args),
+                _ => self.next_values(of.carriers, &exit.args),
+            };
             return match exit.target {
                 Target::Yield => [vec![FALSE; 2], self.out.fillers(of.carried), args].concat(),
                 Target::Continue => [vec![TRUE, FALSE], args, self.out.fillers(of.joined)].concat(),
@@ -95,6 +94,23 @@ impl<'a> Rewriter<'a, Normalise> {
             yielding(this.outcome(rest, exit, of))
         });
         second.args
+    }
+}
+
+impl<'a, R: Rule<'a>> Rewriter<'a, R> {
+    /// What a jump passes, with a value that suits the carrier in place of each `undef`.
+    pub(in crate::join_ir::differentiate) fn next_values(
+        &mut self,
+        carriers: &[Carried],
+        old: &[Atom],
+    ) -> Vec<Atom> {
+        let next = |(carrier, &old): (&Carried, &Atom)| match old {
+            Atom::Undef(ty) if carrier.keeps_shape && ty.is_array() => {
+                self.out.blank(ty.elem(), &self.out.shape(carrier.init))
+            }
+            _ => self.out.defined(self.atom(old)),
+        };
+        carriers.iter().zip(old).map(next).collect()
     }
 }
 

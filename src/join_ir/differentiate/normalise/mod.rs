@@ -18,14 +18,23 @@ use crate::mir::Mode;
 
 /// Takes one step, if there is one to take.
 pub(super) fn normalise(targets: &Targets<'_>) -> Option<Function> {
-    let is_reverse = targets.mode == Mode::Reverse;
+    let (function, is_reverse) = (targets.function, targets.mode == Mode::Reverse);
+    let passes_undef = |block: &BlockId| {
+        let exit = &function.blocks[*block].exit;
+        exit.target != Target::Break && exit.args.iter().any(is_undef)
+    };
+    let undefined: FxHashSet<_> = targets.blocks.iter().copied().filter(passes_undef).collect();
+    let mut passed = undefined.iter().flat_map(|&block| &function.blocks[block].exit.args);
+    let has_shapeless_arrays = passed.any(|arg| matches!(arg, Atom::Undef(ty) if ty.is_array()));
+
     let (mut loops, mut sweeps) = (FxHashSet::default(), FxHashSet::default());
     for stmt in targets.stmts() {
         let is_reversed = || is_reverse && targets.is_active(stmt);
         match &stmt.kind {
             StmtKind::Loop(looped)
-                if may_give_undef(targets.function, looped)
-                    || (is_reversed() && Round::of(targets.function, looped).is_none()) =>
+                if has_shapeless_arrays
+                    || may_give_undef(function, looped)
+                    || (is_reversed() && Round::of(function, looped).is_none()) =>
             {
                 loops.insert(looped.body);
             }
@@ -35,15 +44,11 @@ pub(super) fn normalise(targets: &Targets<'_>) -> Option<Function> {
             _ => {}
         }
     }
-    let undefined = targets.blocks.iter().copied().filter(|&block| {
-        let exit = &targets.function.blocks[block].exit;
-        exit.target != Target::Break && exit.args.iter().any(is_undef)
-    });
     // A sweep that becomes a loop threads its arrays through the loops inside it, which is
     // simple once those are straight.
     let bodies = if loops.is_empty() { sweeps } else { loops };
-    let rule = Normalise { bodies, undefined: undefined.collect() };
-    (rule.bodies.len() + rule.undefined.len() > 0).then(|| rewrite(targets.function, rule))
+    let is_needed = !bodies.is_empty() || !undefined.is_empty();
+    is_needed.then(|| rewrite(function, Normalise { bodies, undefined, has_shapeless_arrays }))
 }
 
 fn is_undef(atom: &Atom) -> bool {
@@ -90,6 +95,8 @@ struct Normalise {
     bodies: FxHashSet<BlockId>,
     /// The blocks that pass `undef` on.
     undefined: FxHashSet<BlockId>,
+    /// Whether they do so for an array. Its filler is empty, and may change a carrier's shape.
+    has_shapeless_arrays: bool,
 }
 
 impl<'a> Rule<'a> for Normalise {
@@ -117,9 +124,9 @@ impl<'a> Rule<'a> for Normalise {
     }
 }
 
-impl<'a, R: Rule<'a>> Rewriter<'a, R> {
+impl Rewriter<'_, Normalise> {
     /// The new atoms, with some value in place of each `undef`.
-    pub(super) fn defined_atoms(&mut self, old: &[Atom]) -> Vec<Atom> {
+    fn defined_atoms(&mut self, old: &[Atom]) -> Vec<Atom> {
         old.iter().map(|&atom| self.out.defined(self.atom(atom))).collect()
     }
 }

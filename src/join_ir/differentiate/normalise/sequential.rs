@@ -1,8 +1,8 @@
 //! Turns a sweep into a loop over its indices, which serves for any operator.
 //!
 //! The loop carries the *state*: the sweep's results so far, then the total of each scan. An
-//! emission becomes an update in place, so the last write to a position wins, and the work stays
-//! proportional to the width whatever the size of the destination.
+//! emission becomes an update in place, so the last write to a position wins. A histogram
+//! starts from neutral elements and is combined with its destination at the end, as on threads.
 
 use std::ops::Range;
 
@@ -11,9 +11,11 @@ use itertools::Itertools;
 use super::Normalise;
 use crate::join_ir::ValueId;
 use crate::join_ir::differentiate::forms::{Round, sinks_of};
+use crate::join_ir::differentiate::linear::{parallel, steady};
 use crate::join_ir::passes::build::{Build, row_view, yielding};
 use crate::join_ir::passes::rewrite::Rewriter;
 use crate::join_ir::{Atom, Exit, Loop, Monoid, Operation, Output, Stmt, StmtKind, Sweep, Target};
+use crate::mir::SiteId;
 
 /// A sink of the sweep, and where its arrays are in the state.
 struct Sink<'a> {
@@ -33,9 +35,17 @@ impl<'a> Rewriter<'a, Normalise> {
                     state.push(self.out.blank(self.old.values[results[0]].ty.elem(), &shape));
                 }
                 Output::Reduce(monoid) => state.extend(self.atoms(&monoid.neutral)),
-                Output::Sink { arrays, combine, .. } => {
+                Output::Sink { arrays, rank, combine } => {
                     let (name, first) = (sweep.body.params[1 + sinks.len()], state.len());
-                    state.extend(self.atoms(arrays));
+                    let arrays = self.atoms(arrays);
+                    state.extend(match combine {
+                        Some(monoid) => {
+                            self.each_bin(&arrays, *rank, monoid, sweep.site, |this, monoid, _| {
+                                this.atoms(&monoid.neutral)
+                            })
+                        }
+                        None => arrays,
+                    });
                     sinks.push(Sink {
                         name,
                         combine: combine.as_ref(),
@@ -51,45 +61,66 @@ impl<'a> Rewriter<'a, Normalise> {
             }
         }
 
-        let finals = self.repeat(
-            Some(width),
-            &state,
-            |_| true,
-            |this, params| {
-                this.bind(&sweep.body.params[..1], params);
-                let (mut state, mut scanned) = (params[1..].to_vec(), results.len());
-                for stmt in &body.stmts {
-                    let StmtKind::Scan(scan) = &stmt.kind else {
-                        this.thread(stmt, &sinks, &mut state);
-                        continue;
-                    };
-                    let totals = &mut state[scanned..scanned + scan.values.len()];
-                    this.combine(&scan.monoid, totals, &this.atoms(&scan.values));
-                    this.bind(&stmt.results, totals);
-                    scanned += totals.len();
+        let finals = self.repeat(Some(width), &steady(&state), |this, params| {
+            this.bind(&sweep.body.params[..1], params);
+            let (mut state, mut scanned) = (params[1..].to_vec(), results.len());
+            for stmt in &body.stmts {
+                let StmtKind::Scan(scan) = &stmt.kind else {
+                    this.thread(stmt, &sinks, &mut state);
+                    continue;
+                };
+                let totals = &mut state[scanned..scanned + scan.values.len()];
+                this.combine(&scan.monoid, totals, &this.atoms(&scan.values));
+                this.bind(&stmt.results, totals);
+                scanned += totals.len();
+            }
+            let (made, mut rest) = (this.atoms(&body.exit.args), &mut state[..]);
+            for (output, made) in sweep.outputs_taking(&made) {
+                let own = rest.split_off_mut(..output.gives()).expect("it has its state");
+                match output {
+                    Output::Collect { .. } => this.write(own, &params[..1], made),
+                    Output::Reduce(monoid) => this.combine(monoid, own, made),
+                    _ => {}
                 }
-                let (made, mut rest) = (this.atoms(&body.exit.args), &mut state[..]);
-                for (output, made) in sweep.outputs_taking(&made) {
-                    let own = rest.split_off_mut(..output.gives()).expect("it has its state");
-                    match output {
-                        Output::Collect { .. } => this.write(own, &params[..1], made),
-                        Output::Reduce(monoid) => this.combine(monoid, own, made),
-                        _ => {}
-                    }
-                }
-                Exit { target: Target::Continue, args: state }
-            },
-        );
-        // A reduction may end with one of its operands, but a sweep's results are fresh.
-        let outputs = sweep.outputs_with(&finals);
-        let finals = outputs.flat_map(|(output, own)| own.iter().map(move |&atom| (output, atom)));
-        finals
-            .map(
-                |(output, atom)| {
-                    if let Output::Reduce(_) = output { self.out.detach(atom) } else { atom }
-                },
-            )
-            .collect()
+            }
+            Exit { target: Target::Continue, args: state }
+        });
+        let finals = sweep.outputs_with(&finals);
+        finals.flat_map(|(output, own)| self.finish(output, own, sweep.site)).collect()
+    }
+
+    /// The results of an output, from its final state.
+    fn finish(&mut self, output: &Output, state: &[Atom], site: SiteId) -> Vec<Atom> {
+        match output {
+            // It may end with one of its operands, but a sweep's results are fresh.
+            Output::Reduce(_) => state.iter().map(|&total| self.out.detach(total)).collect(),
+            Output::Sink { arrays, rank, combine: Some(monoid) } => {
+                let both = [&self.atoms(arrays), state].concat();
+                self.each_bin(&both, *rank, monoid, site, |this, monoid, bins| {
+                    this.apply(&monoid.op, bins)
+                })
+            }
+            _ => state.to_vec(),
+        }
+    }
+
+    /// Maps over the bins of some arrays, which are `rank` dimensions deep, to make a histogram.
+    fn each_bin(
+        &mut self,
+        arrays: &[Atom],
+        rank: usize,
+        monoid: &Monoid,
+        site: SiteId,
+        bin: fn(&mut Self, &Monoid, &[Atom]) -> Vec<Atom>,
+    ) -> Vec<Atom> {
+        let Some(inner) = rank.checked_sub(1) else { return bin(self, monoid, arrays) };
+        let rows =
+            arrays[..monoid.neutral.len()].iter().map(|&it| self.out.shape(it)[1..].to_vec());
+        let outputs = rows.map(|row_shape| Output::Collect { row_shape }).collect();
+        self.sweep(parallel(self.out.size(arrays[0], 0), outputs, site), |this, index| {
+            let rows = arrays.iter().map(|&array| this.out.index(array, index)).collect_vec();
+            this.each_bin(&rows, inner, monoid, site, bin)
+        })
     }
 
     /// Copies a statement, with its emissions to `sinks` as changes of the state.
@@ -140,11 +171,10 @@ impl<'a> Rewriter<'a, Normalise> {
 
     fn thread_loop(&mut self, looped: &Loop, sinks: &[Sink<'_>], state: &[Atom]) -> Vec<Atom> {
         let round = Round::of(self.old, looped).expect("an active loop is straight");
-        let inits = looped.carriers.iter().map(|carrier| self.atom(carrier.init));
-        let inits = inits.chain(state.iter().copied()).collect_vec();
+        let carried = looped.carriers.iter().map(|carrier| self.carried(carrier));
+        let carried = carried.chain(steady(state)).collect_vec();
         let bound = looped.counter.map(|counter| self.atom(counter.bound));
-        let exits = |at: usize| looped.carriers.get(at).is_none_or(|carrier| carrier.exits);
-        self.repeat(bound, &inits, exits, |this, params| {
+        self.repeat(bound, &carried, |this, params| {
             this.bind(looped.params(), params);
             let state = &params[params.len() - state.len()..];
             let nexts = this.thread_block(round.stmts, round.nexts, sinks, state);

@@ -11,7 +11,8 @@ use super::replay::next;
 use super::tape::Tape;
 use super::{Kept, Reverse};
 use crate::join_ir::differentiate::forms::{Round, inputs_of};
-use crate::join_ir::passes::build::{Build, FALSE, ONE, ZERO, row_view, yielding};
+use crate::join_ir::differentiate::linear::steady;
+use crate::join_ir::passes::build::{Build, Carried, FALSE, ONE, ZERO, row_view, yielding};
 use crate::join_ir::passes::rewrite::Rewriter;
 use crate::join_ir::{Atom, Block, Exit, Loop, Stmt, StmtKind, Target, ValueId};
 use crate::mir::Type;
@@ -71,50 +72,41 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
 
     pub(super) fn record_loop(&mut self, looped: &Loop) -> (Vec<Atom>, Kept) {
         let (round, params, tape) = (self.round(looped), params(looped), self.tape(looped));
-        let inits = self.defined_atoms(&looped.carriers.iter().map(|it| it.init).collect_vec());
+        let own = looped.carriers.iter().map(|it| Carried { exits: true, ..self.carried(it) });
+        let own = own.collect_vec();
         let bound = looped.counter.map(|counter| self.atom(counter.bound));
         let known_rounds = bound.filter(|_| round.stop == FALSE).map(|bound| {
             let bound = self.out.convert(bound, PrimType::I64);
             self.out.binary(Op::Max, bound, ZERO)
         });
-        self.bind(&params, &inits);
+        self.bind(&params, &own.iter().map(|carried| carried.init).collect_vec());
         let models = self.save_values(&params);
         let empty = tape.empty(&mut self.out, known_rounds, &models);
 
-        let carriers = [&inits[..], &[ZERO], &empty].concat();
-        let finals = self.repeat(
-            bound,
-            &carriers,
-            |_| true,
-            |this, new| {
-                this.bind(looped.params(), new);
-                let (counted, tape) = new[new.len() - empty.len() - 1..].split_at(1);
-                let position =
-                    known_rounds.map_or(counted[0], |_| this.out.convert(new[0], PrimType::I64));
-                let saved = [this.save_values(&params), this.save(round.stmts)].concat();
-                let mut nexts = this.defined_atoms(round.nexts);
-                nexts.push(this.out.binary(Op::Add, counted[0], ONE));
-                nexts.extend(Tape::write(
-                    &mut this.out,
-                    tape,
-                    position,
-                    &saved,
-                    known_rounds.is_none(),
-                ));
-                this.out.end_round(this.atom(round.stop), nexts)
-            },
-        );
+        let added = [ZERO].iter().chain(&empty);
+        let added = added.map(|&init| Carried { init, exits: true, keeps_shape: false });
+        let carried = own.iter().copied().chain(added).collect_vec();
+        let finals = self.repeat(bound, &carried, |this, new| {
+            this.bind(looped.params(), new);
+            let (counted, tape) = new[new.len() - empty.len() - 1..].split_at(1);
+            let position =
+                known_rounds.map_or(counted[0], |_| this.out.convert(new[0], PrimType::I64));
+            let saved = [this.save_values(&params), this.save(round.stmts)].concat();
+            let mut nexts = this.next_values(&own, round.nexts);
+            nexts.push(this.out.binary(Op::Add, counted[0], ONE));
+            nexts.extend(Tape::write(
+                &mut this.out,
+                tape,
+                position,
+                &saved,
+                known_rounds.is_none(),
+            ));
+            this.out.end_round(this.atom(round.stop), nexts)
+        });
 
         let (values, rest) = finals.split_at(params.len());
         let mut kept = vec![known_rounds.unwrap_or(rest[0])];
-        for ((&param, &init), &value) in params.iter().zip(&inits).zip(values) {
-            let shape = self.out.shape(value);
-            self.rule.steady.remove(&param);
-            self.rule
-                .steady
-                .extend((!shape.is_empty() && shape == self.out.shape(init)).then_some(param));
-            kept.extend(shape);
-        }
+        kept.extend(values.iter().flat_map(|&value| self.out.shape(value)));
         kept.extend(&rest[1..]);
         (looped.exiting(values).copied().collect(), kept)
     }
@@ -128,32 +120,25 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
                 (next(&mut kept, ty.rank()), carrier.exits.then(|| results.next()));
             if self.rule.targets.activity.has(carrier.param) {
                 active.push((*carrier, passed));
-                seeds.push(match result.flatten() {
+                let init = match result.flatten() {
                     Some(&result) => self.own(result),
                     None => self.out.zeros(ty.elem(), shape, self.rule.site),
-                });
+                };
+                seeds.push(Carried { init, exits: true, keeps_shape: carrier.keeps_shape });
             }
         }
         let captures = self.passed(&looped.captures);
-        let inits = captures.iter().map(|&capture| self.own(capture)).chain(seeds).collect_vec();
+        let sums = captures.iter().map(|&capture| self.own(capture)).collect_vec();
         let captured = || captures.iter().map(|&capture| Atom::from(capture));
 
-        let finals = self.repeat(
-            Some(rounds),
-            &inits,
-            |_| true,
-            |this, new| {
-                let position = this.out.mirrored(new[0], rounds);
-                let kept = this.replay_round(looped, kept, position);
-                this.receive(captured().chain(active.iter().map(|&(_, passed)| passed)), &new[1..]);
-                this.reverse(round.stmts, kept);
-                let values = captures.iter().copied().chain(active.iter().map(|(it, _)| it.param));
-                Exit {
-                    target: Target::Continue,
-                    args: values.map(|value| this.own(value)).collect(),
-                }
-            },
-        );
+        let finals = self.repeat(Some(rounds), &[steady(&sums), seeds].concat(), |this, new| {
+            let position = this.out.mirrored(new[0], rounds);
+            let kept = this.replay_round(looped, kept, position);
+            this.receive(captured().chain(active.iter().map(|&(_, passed)| passed)), &new[1..]);
+            this.reverse(round.stmts, kept);
+            let values = captures.iter().copied().chain(active.iter().map(|(it, _)| it.param));
+            Exit { target: Target::Continue, args: values.map(|value| this.own(value)).collect() }
+        });
         self.receive(captured().chain(active.iter().map(|(carrier, _)| carrier.init)), &finals);
     }
 
@@ -167,7 +152,7 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
         self.restore_values(&params(looped), &mut saved);
         // The sizes from before the loop say more than those on the tape, which then go.
         for carrier in &looped.carriers {
-            if self.rule.steady.contains(&carrier.param) {
+            if carrier.keeps_shape && self.old.values[carrier.param].ty.is_array() {
                 let shape = self.out.shape(self.atom(carrier.init));
                 let steady = self.out.view(self.atom(carrier.param.into()), row_view(&[], &shape));
                 self.bind([carrier.param], &[steady]);

@@ -9,6 +9,7 @@
 
 mod adjoints;
 mod control;
+mod late;
 mod operations;
 mod replay;
 mod sweeps;
@@ -28,10 +29,10 @@ use crate::join_ir::{Atom, Derivative, Function, Operation, Stmt, StmtKind, Valu
 use crate::mir::SiteId;
 
 pub(super) fn expand(targets: &Targets<'_>, calls: &mut Calls) -> Function {
-    let (adjoints, sinks, steady) = Default::default();
+    let (adjoints, sinks, late) = Default::default();
     let (volatility, site) = (Volatility::of(targets, calls), targets.derivatives[0].site);
     let rule =
-        Reverse { targets, calls, volatility, adjoints, sinks, steady, is_replay: false, site };
+        Reverse { targets, calls, volatility, adjoints, sinks, late, is_replay: false, site };
     rewrite(targets.function, rule)
 }
 
@@ -42,8 +43,8 @@ struct Reverse<'a> {
     adjoints: FxHashMap<ValueId, Adjoint>,
     /// For the sinks of the sweeps that are being reversed, the adjoints of their arrays.
     sinks: FxHashMap<ValueId, Vec<Sum>>,
-    /// The carriers whose shape never changes.
-    steady: FxHashSet<ValueId>,
+    /// See [`late`].
+    late: FxHashSet<ValueId>,
     /// Whether the code being copied has run before.
     is_replay: bool,
     site: SiteId,
@@ -76,7 +77,7 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
         self.rule.site = derivative.site;
         self.bind(params, &self.atoms(&derivative.point));
         let kept = self.run(&body.stmts);
-        let mut results = self.atoms(&body.exit.args);
+        self.rule.late = self.late_values(&body.stmts);
 
         self.rule.is_replay = true;
         for (&result, seed) in body.exit.args.iter().zip(self.atoms(&derivative.seed)) {
@@ -84,6 +85,8 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
         }
         self.reverse(&body.stmts, kept);
         self.rule.is_replay = false;
+        self.compute_late(&body.stmts);
+        let mut results = self.atoms(&body.exit.args);
         results.extend(params.iter().map(|&param| self.own(param)));
         results
     }

@@ -10,16 +10,17 @@ use crate::join_ir::passes::build::{Build, ZERO, row_view, yielding};
 use crate::join_ir::passes::rewrite::Rewriter;
 use crate::join_ir::{Atom, Operation, Stmt, StmtKind, ValueId, View};
 use crate::mir::{Axis, Mode, Type};
-use crate::primitive::Op;
+use crate::primitive::{Applied, Op};
 
 impl<'a> Rewriter<'a, Reverse<'a>> {
     pub(super) fn reverse_operation(&mut self, operation: &Operation, results: &[ValueId]) {
         match *operation {
             Operation::Scalar { op, ty, ref args } => {
-                let (seed, new_args) = (self.read(results[0]), self.atoms(args));
+                let (seed, result) = (self.read(results[0]), self.atom(results[0].into()));
+                let applied = Applied { op, ty, args: &self.atoms(args), result };
                 for (at, (&arg, to)) in args.iter().zip(op.params(ty)).enumerate() {
                     if op.varies_with(ty, at) && self.active(arg).is_some() {
-                        let term = self.out.chain((op, ty), &new_args, at, seed, to);
+                        let term = self.out.chain(applied, at, seed, to);
                         self.accumulate(arg, Sum::Owned(term));
                     }
                 }

@@ -24,6 +24,14 @@ enum Route {
     Sink,
 }
 
+/// An active capture of the body, or its index.
+#[derive(Clone, Copy)]
+struct Input {
+    value: ValueId,
+    route: Route,
+    outside: Adjoint,
+}
+
 /// The adjoint of a value that the body makes.
 #[derive(Clone, Copy)]
 enum Seed {
@@ -51,8 +59,9 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
     pub(super) fn reverse_sweep(&mut self, stmt: &Stmt, sweep: &Sweep, kept: &[Atom]) {
         let seeds = self.seeds(sweep, &stmt.results);
         match self.saved_by_index(stmt) {
-            Some(_) => self.adjoint_sweep(sweep, &seeds, Some(kept)),
-            None => self.with_snapshots(stmt, kept, |this| this.adjoint_sweep(sweep, &seeds, None)),
+            Some(_) => self.adjoint_sweep(stmt, sweep, &seeds, Some(kept)),
+            None => self
+                .with_snapshots(stmt, kept, |this| this.adjoint_sweep(stmt, sweep, &seeds, None)),
         }
         let sinks = sweep.outputs.iter().filter_map(|output| match output {
             Output::Sink { arrays, .. } => Some(arrays),
@@ -109,36 +118,33 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
     }
 
     /// `columns` hold what each index has saved, unless the body can simply be run again.
-    fn adjoint_sweep(&mut self, sweep: &Sweep, seeds: &[(Atom, Seed)], columns: Option<&[Atom]>) {
-        let (stmts, width) = (&self.old.blocks[sweep.body.block].stmts, self.atom(sweep.width));
-        let captures = self.passed(&sweep.body.captures);
-        let routes = captures.iter().map(|&capture| self.route(sweep, capture)).collect_vec();
-        let routed = || captures.iter().copied().zip(routes.iter().copied());
-        let outside = captures.iter().map(|&capture| self.adjoint(capture)).collect_vec();
-        let outputs = routed().map(|(capture, route)| self.routed_output(capture, route)).collect();
+    fn adjoint_sweep(
+        &mut self,
+        stmt: &Stmt,
+        sweep: &Sweep,
+        seeds: &[(Atom, Seed)],
+        columns: Option<&[Atom]>,
+    ) {
+        let (body, width) = (&self.old.blocks[sweep.body.block], self.atom(sweep.width));
+        let inputs = self.inputs(sweep);
+        let mut outputs = inputs.iter().map(|input| self.routed_output(input)).collect_vec();
+        let is_late = self.is_late(stmt);
+        outputs.extend(sweep.outputs.iter().filter(|_| is_late).map(|output| self.output(output)));
 
         let head = self.head_with(sweep, outputs);
-        let sums = self.sweep(head, |this, params| {
-            let (index, mut sinks) = (&params[..1], params[1..].iter());
+        let results = self.sweep(head, |this, params| {
+            let index = &params[..1];
             this.bind(&sweep.body.params[..1], index);
             let kept = match columns {
                 Some(columns) => {
                     let saved = columns.iter().map(|&it| this.out.index(it, index)).collect_vec();
-                    this.replay(stmts, &saved)
+                    this.replay(&body.stmts, &saved)
                 }
-                None => this.run(stmts),
+                None => this.run(&body.stmts),
             };
-            for ((capture, route), &Adjoint { depth, sum }) in routed().zip(&outside) {
-                let sum = match route {
-                    Route::Reduce => Sum::Zero,
-                    Route::Collect => {
-                        sum.atom().map_or(Sum::Zero, |it| Sum::Borrowed(this.out.index(it, index)))
-                    }
-                    Route::Sink => Sum::Sink(*sinks.next().expect("each sink is named")),
-                };
-                let depth = depth + usize::from(route == Route::Collect);
-                this.rule.adjoints.insert(capture, Adjoint { depth, sum });
-            }
+            let late = if is_late { this.atoms(&body.exit.args) } else { Vec::new() };
+            this.reread_costly_results(stmt, sweep, index);
+            this.enter(&inputs, params);
             for &(made, seed) in seeds {
                 let seed = match seed {
                     Seed::Same(atom) => atom,
@@ -150,17 +156,61 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
                 };
                 this.accumulate(made, Sum::Borrowed(seed));
             }
-            this.reverse(stmts, kept);
-            routed()
-                .filter(|&(_, route)| route != Route::Sink)
-                .map(|(it, _)| this.read(it))
-                .collect()
+            this.reverse(&body.stmts, kept);
+            let made = inputs.iter().filter(|input| input.route != Route::Sink);
+            made.map(|input| this.read(input.value)).chain(late).collect()
         });
 
-        for (((capture, route), adjoint), sum) in routed().zip(outside).zip(sums) {
-            let before = if route == Route::Reduce { adjoint.sum } else { Sum::Zero };
-            self.rule.adjoints.insert(capture, Adjoint { sum: before, ..adjoint });
-            self.accumulate(capture.into(), Sum::Owned(sum));
+        let (sums, late) = results.split_at(inputs.len());
+        self.bind(&stmt.results, late);
+        for (&Input { value, route, outside }, &sum) in inputs.iter().zip(sums) {
+            let before = if route == Route::Reduce { outside.sum } else { Sum::Zero };
+            self.rule.adjoints.insert(value, Adjoint { sum: before, ..outside });
+            let target = if value == sweep.body.params[0] { sweep.width } else { value.into() };
+            self.accumulate(target, Sum::Owned(sum));
+        }
+    }
+
+    fn inputs(&self, sweep: &Sweep) -> Vec<Input> {
+        let index = self.active(sweep.body.params[0].into()).map(|index| (index, Route::Reduce));
+        let captures = self.passed(&sweep.body.captures).into_iter();
+        let routed = captures.map(|capture| (capture, self.route(sweep, capture))).chain(index);
+        routed.map(|(value, route)| Input { value, route, outside: self.adjoint(value) }).collect()
+    }
+
+    /// Gives the inputs their adjoints for one index.
+    fn enter(&mut self, inputs: &[Input], params: &[Atom]) {
+        let (index, mut sinks) = (&params[..1], params[1..].iter());
+        for &Input { value, route, outside } in inputs {
+            let sum = match route {
+                Route::Reduce => Sum::Zero,
+                Route::Collect => outside
+                    .sum
+                    .atom()
+                    .map_or(Sum::Zero, |rows| Sum::Borrowed(self.out.index(rows, index))),
+                Route::Sink => Sum::Sink(*sinks.next().expect("each sink is named")),
+            };
+            let depth = outside.depth + usize::from(route == Route::Collect);
+            self.rule.adjoints.insert(value, Adjoint { depth, sum });
+        }
+    }
+
+    /// The derivative of `exp`, `tanh` and the like needs only the result. Where that has been
+    /// collected, reading it back spares both the function and the work on its argument.
+    fn reread_costly_results(&mut self, stmt: &Stmt, sweep: &Sweep, index: &[Atom]) {
+        let body = &self.old.blocks[sweep.body.block];
+        for (array, made) in sweep.collected(&stmt.results, &body.exit.args) {
+            let definition =
+                body.stmts.iter().rfind(|it| it.results[..] == *made.value().as_slice());
+            if let Some(Operation::Scalar { op, .. }) =
+                definition.and_then(|it| it.kind.as_operation())
+                && op.is_derived_from_result()
+                && !self.rule.volatility.has(array)
+                && !self.rule.late.contains(&array)
+            {
+                let element = self.out.index(self.atom(array.into()), index);
+                self.bind(made.value(), &[element]);
+            }
         }
     }
 
@@ -176,7 +226,7 @@ impl<'a> Rewriter<'a, Reverse<'a>> {
         if is_collected { Route::Collect } else { Route::Sink }
     }
 
-    fn routed_output(&mut self, capture: ValueId, route: Route) -> Output {
+    fn routed_output(&mut self, &Input { value: capture, route, .. }: &Input) -> Output {
         match route {
             Route::Reduce => {
                 Output::Reduce(self.out.sum_monoid(self.old.values[capture].ty.elem()))

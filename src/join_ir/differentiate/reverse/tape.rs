@@ -116,8 +116,9 @@ fn with_room(out: &mut Builder, buffer: Atom, used: Atom, needed: Atom) -> Atom 
             return yielding(vec![buffer]);
         }
         let size = out.binary(Op::Add, needed, used);
-        let (larger, old) = (out.blank(ty.elem(), &[size]), out.prefix(buffer, used));
-        yielding(vec![out.update(larger, row_view(&[], &[used]), old)])
+        let prefix = row_view(&[], &[used]);
+        let (larger, old) = (out.blank(ty.elem(), &[size]), out.view(buffer, prefix.clone()));
+        yielding(vec![out.update(larger, prefix, old)])
     });
     roomy.args[0]
 }
