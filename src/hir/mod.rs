@@ -111,7 +111,11 @@ impl Program {
     pub(crate) fn liftedness(&self, ty: TypeId) -> Liftedness {
         match &self[ty] {
             Type::Function { .. } => Liftedness::Lifted,
-            &Type::Exists(_, inner) => self.liftedness(inner).max(Liftedness::SizeLifted),
+            // Rust 1.95 miscompiles `.max(constant)` on a recursive call in tail position.
+            &Type::Exists(_, inner) => match self.liftedness(inner) {
+                Liftedness::Lifted => Liftedness::Lifted,
+                Liftedness::SizeLifted | Liftedness::Unlifted => Liftedness::SizeLifted,
+            },
             &Type::Marked(_, inner) => self.liftedness(inner),
             &Type::Param(param) => self[param].liftedness,
             &Type::Abstract(id, _) => self[id].liftedness,
