@@ -42,6 +42,9 @@ pub(super) struct Run {
     /// Print what one call allocates and copies to standard error
     #[arg(long)]
     stats: bool,
+    /// Say on standard error which array operations are fused, threaded and vectorised
+    #[arg(long)]
+    remarks: bool,
     /// What runs the program
     #[arg(long, default_value_t, value_parser = choice::<Engine>())]
     engine: Engine,
@@ -87,7 +90,8 @@ impl Run {
     }
 
     fn options(&self) -> Result<Options, Error> {
-        let defaults = self.source.options()?;
+        let mut defaults = self.source.options()?;
+        defaults.dumps.extend(self.remarks.then(|| "remarks".into()));
         Ok(Options {
             entry: if self.compile_only {
                 self.entry_point.clone()

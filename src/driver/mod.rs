@@ -7,6 +7,7 @@ pub(crate) mod explain;
 mod options;
 pub(crate) mod passes;
 mod program;
+mod remarks;
 pub mod test_block;
 #[cfg(test)]
 mod tests;
@@ -23,6 +24,7 @@ pub use error::{Error, Report};
 pub use options::{Engine, Lowering, Options};
 use program::Code;
 pub use program::{Measurement, Program};
+use remarks::Remarks;
 
 use crate::ast::{self, Root};
 use crate::codegen::{self, Executable};
@@ -44,14 +46,22 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
         let checked = compiler.check(root)?;
         let (mir, interfaces) = compiler.specialise(&checked)?;
         let mut join_ir = compiler.build(&mir, options.lowering)?;
+        let sources = &checked.warnings.sources;
+        let remarks = compiler.dumper.wants("remarks").then(|| Remarks::new(&join_ir, sources));
         passes::run(passes::PASSES, &mut join_ir, options, |name, ir| {
             compiler.dumper.dump(name, ir)
         })?;
+        let target = options.target.unwrap_or_else(Target::best);
+        if let Some(mut remarks) = remarks {
+            remarks.conclude(
+                &join_ir,
+                &lir::lower(&join_ir, target, options.allows(passes::VECTORISE)),
+            );
+            compiler.dumper.dump("remarks", remarks)?;
+        }
         let code = match options.engine {
             Engine::Vm => Code::interpreted(join_ir),
-            Engine::Native => {
-                compiler.generate(&join_ir, options.target.unwrap_or_else(Target::best))?
-            }
+            Engine::Native => compiler.generate(&join_ir, target)?,
         };
         Ok(Program::new(code, interfaces, checked.warnings))
     })

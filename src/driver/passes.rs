@@ -34,6 +34,9 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("simplify", passes::simplify),
     optional("remove_copies", passes::remove_copies),
     optional("hoist", passes::hoist),
+    // These two want nests and loops in their final shape, with no invariant work left in them.
+    optional("tile", passes::tile),
+    optional("forward_stores", passes::forward_stores),
     // Unsigned forms hide from the other passes what a division means.
     optional("cheapen_divisions", passes::cheapen_divisions),
     Pass { name: "keep_ranges_lazy", need: Need::Required, run: passes::keep_ranges_lazy },

@@ -1,6 +1,6 @@
-//! Finds the constants that must be known before a function is called.
+//! Finds what code reaches: the constants, the statements and the jumps in it.
 
-use super::{Operation, Program, Stmt, StmtKind};
+use super::{BlockId, Operation, Program, Stmt, StmtKind, Target};
 use crate::mir::{FuncId, GlobalId};
 
 impl Program {
@@ -29,6 +29,20 @@ impl Program {
 }
 
 impl super::Function {
+    /// The blocks in `block`, itself included, that end in a jump to the loop around it.
+    pub(crate) fn jumping_blocks(&self, block: BlockId) -> Vec<BlockId> {
+        let (mut found, mut pending) = (Vec::new(), vec![block]);
+        while let Some(block) = pending.pop() {
+            found.extend((self.blocks[block].exit.target != Target::Yield).then_some(block));
+            for stmt in &self.blocks[block].stmts {
+                if let StmtKind::If { then, otherwise, .. } = stmt.kind {
+                    pending.extend([then, otherwise]);
+                }
+            }
+        }
+        found
+    }
+
     /// Visits the statements at every depth, leaving out blocks that nothing refers to.
     pub(crate) fn for_each_stmt<'a>(&'a self, mut visit: impl FnMut(&'a Stmt)) {
         let mut pending = vec![self.body.block];

@@ -18,6 +18,7 @@ mod build;
 mod legalize;
 mod lower;
 mod print;
+mod remark;
 #[cfg(test)]
 pub(crate) mod sketch;
 mod target;
@@ -25,6 +26,7 @@ pub(crate) mod vector;
 mod verify;
 
 use la_arena::{Arena, ArenaMap, Idx};
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use smol_str::SmolStr;
 
@@ -55,6 +57,8 @@ pub(crate) struct Module {
     pub(crate) globals: Vec<Export>,
     /// In the order of the program's entry points.
     pub(crate) entries: Vec<Export>,
+    /// How each sweep runs, by its function and its body.
+    pub(crate) remarks: FxHashMap<(crate::mir::FuncId, crate::join_ir::BlockId), remark::Remark>,
 }
 
 /// What is known at compile time about something that generated code may report.

@@ -15,7 +15,7 @@ pub(super) use totals::totals_of_scans;
 pub(super) use variance::{Class, Variance};
 
 use crate::join_ir::{
-    Atom, Block, BlockId, Exit, Function, Output, Stmt, StmtKind, Sweep, Target, ValueId,
+    Atom, BlockId, Exit, Function, Output, Stmt, StmtKind, Sweep, Target, ValueId,
 };
 
 /// What runs for each index of a sweep: all of its body, or the part that feeds its scans.
@@ -70,17 +70,7 @@ impl<'p> Kernel<'p> {
 
 /// The exits in `block` that jump to the loop around it.
 pub(super) fn jumps(function: &Function, block: BlockId) -> Vec<&Exit> {
-    let (mut found, mut pending) = (Vec::new(), vec![block]);
-    while let Some(block) = pending.pop() {
-        let Block { stmts, exit } = &function.blocks[block];
-        found.extend((exit.target != Target::Yield).then_some(exit));
-        for stmt in stmts {
-            if let StmtKind::If { then, otherwise, .. } = stmt.kind {
-                pending.extend([then, otherwise]);
-            }
-        }
-    }
-    found
+    function.jumping_blocks(block).into_iter().map(|block| &function.blocks[block].exit).collect()
 }
 
 /// What the arms of an `if` that reach its join pass to the result at `position`.
@@ -97,7 +87,7 @@ fn yielded(
 }
 
 /// Visits a statement and every statement inside it.
-pub(super) fn walk<'p>(function: &'p Function, stmt: &'p Stmt, visit: &mut impl FnMut(&'p Stmt)) {
+fn walk<'p>(function: &'p Function, stmt: &'p Stmt, visit: &mut impl FnMut(&'p Stmt)) {
     visit(stmt);
     for block in stmt.kind.blocks() {
         function.blocks[block].stmts.iter().for_each(|stmt| walk(function, stmt, visit));

@@ -10,17 +10,19 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 
 use super::cost::{BRANCH, LANE_ACCESS, UNKNOWN_TRIPS, lane_cost, scalar_cost, share, trips};
-use super::variance::Obstacle;
 use super::{Class, Kernel, Storage, Variance};
 use crate::join_ir::{
     Atom, BlockId, Function, Monoid, Operation, Output, Stmt, StmtKind, Sweep, ValueId,
 };
 use crate::lir::Target;
+use crate::lir::remark::Obstacle;
 use crate::primitive::{Op, PrimType};
 
 const MAX_LANES: usize = 32;
 /// Entering and leaving a vector loop, and the indices left over.
 const VECTOR_LOOP: f64 = 30.0;
+/// One round of a scalar loop over the lanes.
+const LANE_BY_LANE: f64 = 3.0;
 /// How much of a divergent loop's work is done for lanes that have left it.
 const DIVERGENCE: f64 = 1.3;
 
@@ -64,6 +66,11 @@ impl<'p> Planner<'p> {
 
     pub(in crate::lir) fn sweep(&mut self, sweep: &'p Sweep) -> Choice {
         self.remembered(sweep).0
+    }
+
+    /// The estimated cost of a sweep, with vectors wherever they pay.
+    pub(in crate::lir) fn cost(&mut self, sweep: &'p Sweep) -> f64 {
+        trips(sweep.width) * self.remembered(sweep).1
     }
 
     pub(in crate::lir) fn kernel(&mut self, kernel: &Kernel<'p>) -> Choice {
@@ -162,6 +169,8 @@ struct Totals {
     by_size: [f64; 4],
     /// The most varying scalars that one loop carries.
     carried: usize,
+    /// More lanes would make these take more of the cache.
+    has_private_arrays: bool,
 }
 
 impl Totals {
@@ -172,9 +181,9 @@ impl Totals {
         let widest = self.by_size.iter().rposition(|&work| work > 0.0).unwrap_or(main);
         // Independent registers hide the latency of a loop, until they no longer fit.
         let registers = match self.carried {
-            0 if total <= 12.0 => 2,
+            0 if self.has_private_arrays => 1,
             1 => 4,
-            2..=6 => 2,
+            0..=8 => 2,
             _ => 1,
         };
         let filling = |size: usize| target.vector_bytes() >> size;
@@ -223,6 +232,7 @@ impl<'p> Tally<'_, 'p> {
     fn kernel(&mut self) {
         let kernel = self.kernel;
         self.totals.per_vector += 2.0;
+        self.carry(&kernel.outputs);
         for stmt in kernel.body() {
             match &stmt.kind {
                 StmtKind::Scan(scan) => self.serial(&scan.monoid, 2),
@@ -243,7 +253,7 @@ impl<'p> Tally<'_, 'p> {
                         row_shape.iter().map(|&size| trips(size)).product(),
                     );
                 }
-                Output::Reduce(monoid) if monoid.commutative => self.accumulate(monoid, 1.0),
+                Output::Reduce(monoid) if monoid.commutative => self.block(monoid.op.block, 1.0),
                 Output::Reduce(monoid) => self.serial(monoid, 1),
                 Output::Filter { .. } => {
                     self.totals.per_lane += (1.0 + LANE_ACCESS) * taken.len() as f64
@@ -256,12 +266,12 @@ impl<'p> Tally<'_, 'p> {
     /// An operator that takes the lanes one by one, moving each value `moves` times.
     fn serial(&mut self, monoid: &Monoid, moves: usize) {
         let operator = self.planner.scalar_block(monoid.op.block, true);
-        self.totals.per_lane += 3.0 + operator + (moves * monoid.neutral.len()) as f64;
+        self.totals.per_lane += LANE_BY_LANE + operator + (moves * monoid.neutral.len()) as f64;
     }
 
-    fn accumulate(&mut self, monoid: &Monoid, times: f64) {
-        self.totals.carried = self.totals.carried.max(monoid.neutral.len());
-        self.block(monoid.op.block, times);
+    fn carry(&mut self, outputs: &[Output]) {
+        let reductions = outputs.iter().filter(|output| matches!(output, Output::Reduce(_)));
+        self.totals.carried = self.totals.carried.max(reductions.map(Output::takes).sum());
     }
 
     fn block(&mut self, block: BlockId, times: f64) {
@@ -285,26 +295,41 @@ impl<'p> Tally<'_, 'p> {
                     .carriers
                     .iter()
                     .filter(|carrier| self.variance.class(carrier.param) == Class::Varying);
-                self.totals.carried = self.totals.carried.max(carried.count()).max(2);
+                // A divergent loop also carries its mask and its results.
+                let extra = if self.variance.is_divergent(looped) { 2 } else { 0 };
+                let carried = carried.count() + extra;
+                self.totals.carried = self.totals.carried.max(carried);
                 self.totals.per_vector += times * rounds;
                 self.block(looped.body, times * rounds * waste);
+            }
+            StmtKind::Sweep(sweep) if self.variance.is_serial(sweep) => {
+                self.totals.per_lane +=
+                    times * (LANE_BY_LANE + self.planner.scalar_stmt(stmt, true));
             }
             StmtKind::Sweep(sweep) => {
                 let times = times * trips(sweep.width);
                 self.totals.per_vector += times;
+                self.carry(&sweep.outputs);
                 self.block(sweep.body.block, times);
                 let mut results = self.planner.function.blocks[sweep.body.block].exit.args.iter();
                 for output in &sweep.outputs {
                     for &result in results.by_ref().take(output.takes()) {
                         if let Output::Collect { .. } = output {
+                            self.totals.has_private_arrays = true;
                             self.access(result, true, times);
                         }
                     }
-                    output.monoid().into_iter().for_each(|monoid| self.accumulate(monoid, times));
+                    output
+                        .monoid()
+                        .into_iter()
+                        .for_each(|monoid| self.block(monoid.op.block, times));
                 }
             }
             StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
-            StmtKind::Scan(scan) => self.accumulate(&scan.monoid, times),
+            StmtKind::Scan(scan) => {
+                self.totals.carried = self.totals.carried.max(scan.values.len());
+                self.block(scan.monoid.op.block, times);
+            }
         }
     }
 
@@ -344,9 +369,12 @@ impl<'p> Tally<'_, 'p> {
                 if is_regular {
                     values.iter().for_each(|&value| self.access(value, true, 3.0 * times));
                 } else {
-                    let moves =
-                        if self.variance.varies(sink) { 0 } else { indices.len() + values.len() };
-                    self.totals.per_lane += times * (scalar_cost(&stmt.kind) + moves as f64);
+                    let moves = if self.variance.varies(sink) {
+                        0.0
+                    } else {
+                        LANE_BY_LANE + (indices.len() + values.len()) as f64
+                    };
+                    self.totals.per_lane += times * (scalar_cost(&stmt.kind) + moves);
                 }
             }
             Operation::Copy { array } => {

@@ -5,11 +5,12 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Kernel, Storage, jumps, yielded};
+use super::{Kernel, Storage, jumps, walk, yielded};
 use crate::join_ir::{
     Atom, BlockId, Function, Loop, Monoid, Operation, Output, Stmt, StmtKind, Sweep, Target,
     ValueId,
 };
+use crate::lir::remark::Obstacle;
 use crate::mir;
 use crate::primitive::Op;
 
@@ -24,22 +25,13 @@ pub(in crate::lir) enum Class {
     Varying,
 }
 
-/// Why a sweep does not run on vector lanes.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Obstacle {
-    Call,
-    Trace,
-    VaryingSize,
-    VaryingChoiceOfArray,
-    ArrayAccumulator,
-    Unprofitable,
-}
-
 #[derive(Default)]
 pub(in crate::lir) struct Variance {
     classes: FxHashMap<ValueId, Class>,
     /// The bodies of the loops that lanes may leave, or go round, at different times.
     divergent: FxHashSet<BlockId>,
+    /// The bodies of the inner sweeps that run for one lane after another.
+    serial: FxHashSet<BlockId>,
 }
 
 impl Variance {
@@ -77,6 +69,10 @@ impl Variance {
 
     pub(in crate::lir) fn varies(&self, atom: impl Into<Atom>) -> bool {
         self.class(atom) != Class::Uniform
+    }
+
+    pub(in crate::lir) fn is_serial(&self, sweep: &Sweep) -> bool {
+        self.serial.contains(&sweep.body.block)
     }
 
     pub(in crate::lir) fn is_divergent(&self, looped: &Loop) -> bool {
@@ -275,9 +271,16 @@ impl Walk<'_> {
     }
 
     fn sweep(&mut self, sweep: &Sweep, results: &[ValueId]) {
+        let obstacle = self.obstacle;
         self.sizes([sweep.width]);
         sweep.body.params[1..].iter().for_each(|&sink| self.set(sink, Class::Private));
         self.block(sweep.body.block);
+        if self.is_better_serial(sweep) {
+            self.found.serial.insert(sweep.body.block);
+            self.obstacle = obstacle;
+        } else {
+            self.found.serial.remove(&sweep.body.block);
+        }
         let mut results = results;
         for output in &sweep.outputs {
             let given = results.split_off(..output.gives()).expect("a result for each output");
@@ -297,6 +300,28 @@ impl Walk<'_> {
                 }
             }
         }
+    }
+
+    /// Whether a sweep only emits to shared arrays, at places that lanes cannot share a store to.
+    /// Run for one lane at a time, it has its own indices to make vectors of.
+    fn is_better_serial(&self, sweep: &Sweep) -> bool {
+        let is_shared = |&capture: &ValueId| {
+            matches!(self.function.values[capture].ty, mir::Type::Scalar(_))
+                || !self.found.varies(capture)
+        };
+        let mut runs_along_lanes = false;
+        for stmt in
+            self.function.blocks[sweep.body.block].stmts.iter().filter(|_| sweep.outputs.is_empty())
+        {
+            walk(self.function, stmt, &mut |stmt| {
+                if let Some(Operation::Emit { indices, .. }) = stmt.kind.as_operation() {
+                    runs_along_lanes |= indices
+                        .last()
+                        .is_some_and(|&last| self.found.class(last) == Class::Consecutive);
+                }
+            });
+        }
+        sweep.outputs.is_empty() && !runs_along_lanes && sweep.body.captures.iter().all(is_shared)
     }
 
     /// Looks at an output of the sweep whose indices the lanes are.

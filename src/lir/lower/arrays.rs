@@ -43,10 +43,6 @@ impl Placement {
     pub(super) fn is_uniform(self) -> bool {
         self.step.is_none() && self.scattered.is_none()
     }
-
-    pub(super) fn is_scattered(self) -> bool {
-        self.scattered.is_some()
-    }
 }
 
 impl Array {

@@ -50,6 +50,19 @@ impl Lowering<'_, '_> {
         })
     }
 
+    /// Runs scalar code for each active lane in turn, on its part of `values`.
+    pub(super) fn each_active_lane(
+        &mut self,
+        values: &[Lanes],
+        mut body: impl FnMut(&mut Self, Vec<Binding>),
+    ) {
+        let all = [&[Lanes::Plain(self.mode.mask)], values].concat();
+        self.each_lane(&all, Vec::new(), |this, _, picked, nothing| {
+            this.when(picked[0].plain(), |this| body(this, picked[1..].to_vec()));
+            nothing
+        });
+    }
+
     pub(super) fn lane_of(&mut self, value: Lanes, lane: ValueId) -> ValueId {
         let value = self.pickable(value);
         self.pick(value, lane)

@@ -24,6 +24,7 @@ mod tasks;
 #[cfg(test)]
 mod tests;
 mod vector_loop;
+mod work;
 
 use std::rc::Rc;
 
@@ -91,7 +92,8 @@ struct Lowering<'a, 'p> {
     lifetimes: &'p Lifetimes<'p>,
     b: Builder,
     context: ValueId,
-    is_task: bool,
+    /// How many tasks deep it is.
+    task_depth: usize,
     /// An array is listed under its origin.
     env: FxHashMap<ir::ValueId, Binding>,
     /// Where an array is to be made, in place of a buffer of its own.
@@ -185,7 +187,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
             },
             b,
             context,
-            is_task: false,
+            task_depth: 0,
             env: FxHashMap::default(),
             destinations: FxHashMap::default(),
             frames: vec![Frame::default()],

@@ -128,15 +128,12 @@ impl Lowering<'_, '_> {
 
     /// Emits one lane after another, since several may meet at one position.
     fn emit_in_turn(&mut self, sink: &Sink, indices: &[Lanes], values: &[Binding]) {
-        let mut all = vec![Lanes::Plain(self.mode.mask)];
-        all.extend(indices.iter().copied().chain(values.iter().map(Binding::lanes)));
-        self.each_lane(&all, Vec::new(), |this, _, picked, nothing| {
-            let (lane_indices, values) = picked[1..].split_at(indices.len());
-            let lane_indices: Vec<_> = lane_indices.iter().map(Binding::lanes).collect();
-            this.when(picked[0].plain(), |this| {
-                this.emit_apart(sink, &lane_indices, values.to_vec())
-            });
-            nothing
+        let all: Vec<_> =
+            indices.iter().copied().chain(values.iter().map(Binding::lanes)).collect();
+        self.each_active_lane(&all, |this, mut picked| {
+            let indices: Vec<_> =
+                picked.drain(..indices.len()).map(|index| index.lanes()).collect();
+            this.emit_apart(sink, &indices, picked);
         });
     }
 

@@ -7,17 +7,14 @@
 
 use std::rc::Rc;
 
-use rustc_hash::FxHashSet;
-
 use super::arrays::Array;
 use super::sweep::{Range, State};
 use super::tasks::{Chunks, Job, MAX_CHUNKS};
 use super::{Binding, Lowering};
-use crate::join_ir::{self as ir, Atom, Output, StmtKind};
+use crate::join_ir::{self as ir, Output};
 use crate::lir::ValueId;
 use crate::lir::abi::RuntimeCall;
-use crate::lir::analyse::{Kernel, UNKNOWN_TRIPS, VectorPlan, scalar_cost, totals_of_scans};
-use crate::mir::Type;
+use crate::lir::analyse::{Kernel, VectorPlan, totals_of_scans};
 use crate::primitive::{Op, PrimType};
 
 /// Rows that different threads write are this many bytes apart, or a multiple.
@@ -27,85 +24,6 @@ const WORK_PER_BIN: f64 = 24.0;
 const MAX_HISTOGRAMS: f64 = 16.0;
 
 impl<'p> Lowering<'_, 'p> {
-    /// The estimated work of a sweep as an `f64`, unless it is to stay on this thread.
-    pub(super) fn shared_work(
-        &mut self,
-        sweep: &'p ir::Sweep,
-        kernel: &Kernel<'p>,
-        plan: Option<&VectorPlan>,
-    ) -> Option<ValueId> {
-        let emits_outside =
-            captures(sweep).any(|capture| self.source.values[capture].ty == Type::Sink);
-        let scans_alone =
-            kernel.scans().next().is_some() && totals_of_scans(self.source, kernel).is_none();
-        if !self.may_share() || sweep.sequential || emits_outside || scans_alone {
-            return None;
-        }
-        let outside = captures(sweep).chain(sweep.width.value()).collect();
-        let work = self.sweep_work(sweep, &outside, plan.is_none());
-        let discount = self.real(plan.map_or(1.0, VectorPlan::discount));
-        Some(self.b.binary(Op::Mul, work, discount)).filter(|&work| !self.is_small(work))
-    }
-
-    /// `outside` are the values that can be read now. Inner sweeps use vectors if `is_scalar`.
-    fn sweep_work(
-        &mut self,
-        sweep: &'p ir::Sweep,
-        outside: &FxHashSet<ir::ValueId>,
-        is_scalar: bool,
-    ) -> ValueId {
-        let each = self.block_work(sweep.lambdas().map(|lambda| lambda.block), outside, is_scalar);
-        self.times(Some(sweep.width), each, outside)
-    }
-
-    fn block_work(
-        &mut self,
-        blocks: impl Iterator<Item = ir::BlockId>,
-        outside: &FxHashSet<ir::ValueId>,
-        is_scalar: bool,
-    ) -> ValueId {
-        let source = self.source;
-        let (mut fixed, mut nested) = (2.0, Vec::new());
-        for stmt in blocks.flat_map(|block| &source.blocks[block].stmts) {
-            fixed += scalar_cost(&stmt.kind);
-            nested.push(match &stmt.kind {
-                StmtKind::Operation(_) | StmtKind::Call { .. } => continue,
-                StmtKind::Sweep(sweep) => {
-                    let plan = self.unit.planners[self.id.0]
-                        .sweep(sweep)
-                        .ok()
-                        .filter(|_| is_scalar && self.may_vectorise());
-                    let work = self.sweep_work(sweep, outside, is_scalar && plan.is_none());
-                    let discount = self.real(plan.as_deref().map_or(1.0, VectorPlan::discount));
-                    self.b.binary(Op::Mul, work, discount)
-                }
-                StmtKind::Loop(looped) => {
-                    let each = self.block_work([looped.body].into_iter(), outside, is_scalar);
-                    self.times(looped.counter.map(|counter| counter.bound), each, outside)
-                }
-                kind => self.block_work(kind.blocks().into_iter(), outside, is_scalar),
-            });
-        }
-        nested.into_iter().fold(self.real(fixed), |sum, work| self.b.binary(Op::Add, sum, work))
-    }
-
-    fn times(
-        &mut self,
-        count: Option<Atom>,
-        each: ValueId,
-        outside: &FxHashSet<ir::ValueId>,
-    ) -> ValueId {
-        let count = match count
-            .filter(|count| count.value().is_none_or(|value| outside.contains(&value)))
-        {
-            Some(count) => self.uniform(count),
-            None => self.real(UNKNOWN_TRIPS),
-        };
-        let count = self.b.convert(count, PrimType::F64);
-        let count = self.b.binary_int(Op::Max, count, 0);
-        self.b.binary(Op::Mul, count, each)
-    }
-
     pub(super) fn run_in_parallel(
         &mut self,
         sweep: &'p ir::Sweep,
@@ -420,7 +338,7 @@ impl<'p> Lowering<'_, 'p> {
 }
 
 /// All that a sweep's tasks need from outside it.
-fn captures(sweep: &ir::Sweep) -> impl Iterator<Item = ir::ValueId> {
+pub(super) fn captures(sweep: &ir::Sweep) -> impl Iterator<Item = ir::ValueId> {
     let neutral =
         sweep.outputs.iter().filter_map(Output::monoid).flat_map(|monoid| &monoid.neutral);
     sweep

@@ -8,6 +8,7 @@ use super::scalars::Lanes;
 use super::{Binding, Lowering};
 use crate::join_ir::{self as ir, Atom, Output, StmtKind};
 use crate::lir::analyse::{Kernel, VectorPlan};
+use crate::lir::remark::{Obstacle, Remark};
 use crate::lir::{Type, ValueId};
 use crate::primitive::{Op, PrimType};
 
@@ -46,17 +47,20 @@ impl State {
 
 impl<'p> Lowering<'_, 'p> {
     pub(super) fn sweep(&mut self, sweep: &'p ir::Sweep, results: &[ir::ValueId]) {
+        if self.mode.plan.as_ref().is_some_and(|plan| plan.variance.is_serial(sweep)) {
+            return self.sweep_in_turn(sweep);
+        }
         let kernel = Kernel::of(self.source, sweep);
-        let plan = if self.may_vectorise() {
-            self.unit.planners[self.id.0].sweep(sweep).ok()
-        } else {
-            None
-        };
+        let choice = self.choice(sweep);
+        let plan = choice.clone().ok();
         let width = self.uniform(sweep.width);
         let state = self.initial_state(&kernel, width, results);
-        let state = match self.shared_work(sweep, &kernel, plan.as_deref()) {
-            Some(work) => self.run_in_parallel(sweep, &kernel, plan, work, state),
-            None => {
+        let work = self.shared_work(sweep, &kernel, plan.as_deref());
+        let remark = Remark { threads: work.map(drop), vectors: choice.map(|plan| plan.lanes) };
+        self.unit.module.remarks.entry((self.id, sweep.body.block)).or_insert(remark);
+        let state = match work {
+            Ok(work) => self.run_in_parallel(sweep, &kernel, plan, work, state),
+            Err(_) => {
                 let range = Range { start: self.b.int(0), end: width, width };
                 self.run(&kernel, plan, range, state)
             }
@@ -73,6 +77,34 @@ impl<'p> Lowering<'_, 'p> {
             given.extend(parts.into_iter().map(Some));
         }
         self.bind_joined(results, given);
+    }
+
+    /// Runs a sweep that has no results for each active lane in turn.
+    fn sweep_in_turn(&mut self, sweep: &'p ir::Sweep) {
+        let is_scalar =
+            |&value: &ir::ValueId| matches!(self.lookup(value), Some(Binding::Scalar(_)));
+        let inputs: Vec<_> = sweep
+            .body
+            .captures
+            .iter()
+            .copied()
+            .chain(sweep.width.value())
+            .filter(is_scalar)
+            .collect();
+        let vectors: Vec<_> = inputs.iter().map(|&input| self.lanes(input.into())).collect();
+        self.each_active_lane(&vectors, |this, scalars| {
+            this.env.extend(inputs.iter().copied().zip(scalars));
+            this.sweep(sweep, &[]);
+        });
+        self.env.extend(inputs.into_iter().zip(vectors.into_iter().map(Binding::Scalar)));
+    }
+
+    pub(super) fn choice(&mut self, sweep: &'p ir::Sweep) -> Result<Rc<VectorPlan>, Obstacle> {
+        match (self.unit.vectorise, self.mode.lanes) {
+            (false, _) => Err(Obstacle::Disabled),
+            (true, 1) => self.unit.planners[self.id.0].sweep(sweep),
+            (true, _) => Err(Obstacle::InStep),
+        }
     }
 
     pub(super) fn may_vectorise(&self) -> bool {

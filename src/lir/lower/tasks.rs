@@ -97,7 +97,7 @@ impl Importer<'_> {
 impl<'p> Lowering<'_, 'p> {
     /// Whether work that starts here may be shared between threads.
     pub(super) fn may_share(&self) -> bool {
-        !self.is_task && self.mode.lanes == 1
+        self.task_depth == 0 && self.mode.lanes == 1
     }
 
     pub(super) fn for_each_index(
@@ -197,7 +197,7 @@ impl<'p> Lowering<'_, 'p> {
             self.unit.module.functions.len()
         );
         let (mut task, [environment, chunk]) = Lowering::new(self.unit, self.id, name);
-        task.is_task = true;
+        task.task_depth = self.task_depth + 1;
         let mut importer = Importer {
             parent: &self.b,
             environment,

@@ -212,3 +212,34 @@ fn the_failing_lane_is_reported() {
         }
     }
 }
+
+#[test]
+fn tiled_products() {
+    agrees(
+        "let b = grid 11 (n + 2) in map (\\r -> map (\\c -> i32.sum (map2 (*) r c)) (transpose b)) (grid n 11)",
+    );
+    agrees(
+        "let (a, b) = (grid (n % 7) n, grid n n)
+         in unzip (map (\\r -> unzip (map (\\c -> let d = i32.minimum (map2 (+) r c) in (d, d > 99)) b)) a)",
+    );
+}
+
+#[test]
+fn recurrences() {
+    agrees("loop a = ints n for i in 1..<n do a with [i] = a[i] + a[i - 1]");
+    agrees("loop a = ints n for i < i32.i64 n - 1 do a with [i + 1] = a[i] * 3");
+    agrees("loop a = ints n for i < n do a with [i] = if i == 0 then 5 else a[i - 1] + 1");
+    agrees("loop a = ints n for i < n do a with [i] = a[i - 1]");
+    agrees(
+        "map (\\r -> loop r = copy r for i in 8..7...0 do r with [i] = r[i + 1] - r[i]) (grid n 10)",
+    );
+}
+
+#[test]
+fn emissions_of_rows_from_lanes() {
+    agrees(
+        "let g = grid n (n % 5 + 9)
+         let bins = map (\\r -> i64.i32 (i32.sum (map (\\x -> i32.sum (map (^ x) r)) r)) % 6) g
+         in hist (map2 (+)) (map (const 0) (iota (n % 5 + 9))) 5 bins g",
+    );
+}

@@ -11,8 +11,8 @@ use super::interior::Interior;
 use super::scalars::Lanes;
 use super::sweep::{Range, State};
 use super::{Binding, Lowering};
-use crate::join_ir::{self as ir, Atom, Operation, Output, StmtKind};
-use crate::lir::analyse::{Kernel, VectorPlan, walk};
+use crate::join_ir::{self as ir, Atom, Output};
+use crate::lir::analyse::{Kernel, VectorPlan};
 use crate::lir::{Edge, Type, ValueId};
 use crate::primitive::{Op, PrimType};
 
@@ -143,15 +143,10 @@ impl<'p> Lowering<'_, 'p> {
     }
 
     fn is_idempotent(&self, kernel: &Kernel<'p>) -> bool {
-        let mut emits = false;
-        for stmt in kernel.body() {
-            walk(self.source, stmt, &mut |stmt| {
-                emits |= matches!(stmt.kind, StmtKind::Operation(Operation::Emit { .. }));
-            });
-        }
-        !emits
-            && !kernel.is_ordered()
-            && kernel.outputs.iter().all(|output| matches!(output, Output::Collect { .. }))
+        let accumulates = |&capture: &ir::ValueId| matches!(self.lookup(capture), Some(Binding::Sink(sink)) if sink.combine.is_some());
+        !kernel.is_ordered()
+            && !kernel.captures.iter().any(accumulates)
+            && kernel.outputs.iter().all(|output| output.monoid().is_none())
     }
 
     /// The number of elements of a type that fill a register.

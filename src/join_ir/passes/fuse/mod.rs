@@ -7,6 +7,7 @@
 mod columns;
 mod concats;
 mod delay;
+mod explain;
 mod filters;
 mod graph;
 mod merge;
@@ -18,6 +19,7 @@ mod totals;
 pub(crate) use columns::scan_columns;
 pub(crate) use concats::split_concats;
 pub(crate) use delay::{delay_cheap, delay_once};
+pub(crate) use explain::stored_arrays;
 pub(crate) use filters::fuse_filters;
 pub(crate) use merge::{fuse_producers, fuse_siblings};
 pub(crate) use nests::nest_flat_sweeps;

@@ -145,3 +145,19 @@ fn ranges_are_not_stored_even_without_optimisation() {
     crate::join_ir::passes::keep_ranges_lazy(&mut program);
     assert!(!program.to_string().contains("iota") && !program.to_string().contains("copy"));
 }
+
+#[test]
+fn a_recurrence_is_carried() {
+    check(
+        "forward_stores",
+        "entry main [n] (xs: *[n]i32) = loop xs for i < n - 1 do xs with [i + 1] = xs[i] * 3",
+        expect![[]],
+    );
+}
+
+#[test]
+fn four_rows_of_a_product_share_each_read() {
+    let source = "entry main [n] (a: [n][n]i32) (b: [n][n]i32) =
+        map (\\row -> map (\\column -> i32.sum (map2 (*) row column)) (transpose b)) a";
+    assert_eq!(super::count(source, ["reduce", "sweep", "emit"]), [4, 3, 4]);
+}
