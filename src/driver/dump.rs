@@ -20,6 +20,7 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> + Clone {
         "lir",
         "legalize",
         "clif",
+        "remarks",
         "asm",
     ];
     phases.into_iter().chain(PASSES.iter().map(|pass| pass.name))
