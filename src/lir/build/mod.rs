@@ -30,8 +30,7 @@ pub(super) struct Builder {
     proved: FxHashMap<ValueId, Scope>,
     is_open: Vec<bool>,
     scopes: Vec<Scope>,
-    /// For each enclosing loop, the block before it and that block's scope.
-    loops: Vec<(BlockId, Scope)>,
+    loops: Vec<OpenLoop>,
     /// The block that returns a failing status, once something needs it.
     failure: Option<BlockId>,
     scratch: Option<SlotId>,
@@ -43,9 +42,16 @@ pub(super) struct Builder {
 #[derive(Clone, Copy)]
 struct Scope(usize);
 
+struct OpenLoop {
+    /// The block before it, and that block's scope.
+    outside: (BlockId, Scope),
+    /// How many values there were when it began.
+    older_values: usize,
+}
+
 #[derive(Clone, Copy)]
 struct Origin {
-    /// At least the number of loops that the value may change with.
+    /// The number of loops around the definition.
     level: usize,
     place: Option<(BlockId, usize)>,
 }
@@ -100,7 +106,9 @@ impl Builder {
 
     /// The number of enclosing loops that a value may change with.
     pub(super) fn level(&self, value: ValueId) -> usize {
-        self.origins[value].level.min(self.depth())
+        // A value may come out of a loop that has ended, and others may have begun since.
+        let age = value.into_raw().into_u32() as usize;
+        self.origins[value].level.min(self.loops.partition_point(|open| open.older_values <= age))
     }
 
     pub(super) fn depth(&self) -> usize {
@@ -150,7 +158,7 @@ impl Builder {
         key.0.for_each_operand(|operand| level = level.max(self.level(operand)));
         let (block, scope) = match self.loops.get(level) {
             _ if is_constant => (self.function.layout[0], Scope(0)),
-            Some(&outside) => outside,
+            Some(open) => open.outside,
             None => (self.current, self.scope()),
         };
         let value = self.append(block, level, key.0.clone(), ty);
@@ -299,7 +307,8 @@ impl Builder {
 
     /// Marks the start of a loop. What does not change in it goes to the current block.
     pub(super) fn open_loop(&mut self) {
-        self.loops.push((self.current, self.scope()));
+        let older_values = self.function.values.len();
+        self.loops.push(OpenLoop { outside: (self.current, self.scope()), older_values });
         self.open_scope();
     }
 

@@ -160,6 +160,7 @@ fn private_arrays() {
 
 #[test]
 fn arrays_through_joins() {
+    agrees("map (\\k -> i32.sum (loop a = [1] while length a < k do a ++ a)) (iota n)");
     agrees(
         "let (a, b) = (ints n, map (+ 1) (ints n)) in loop (a, b) for i < n do (b with [i] = a[0], a)",
     );
