@@ -82,7 +82,7 @@ fn check_lir(text: &str, expected: &Expect) {
 fn a_loop_that_updates_in_place_carries_no_array() {
     check_lir(
         "entry main [n] (xs: *[n]i32) = loop xs for i < n do xs with [i] = xs[i] + 1",
-        &expect![[]],
+        &expect![[""]],
     );
 }
 

@@ -151,7 +151,7 @@ fn a_recurrence_is_carried() {
     check(
         "forward_stores",
         "entry main [n] (xs: *[n]i32) = loop xs for i < n - 1 do xs with [i + 1] = xs[i] * 3",
-        expect![[]],
+        expect![[""]],
     );
 }
 
