@@ -1,10 +1,12 @@
 //! End-to-end tests, in one binary so that the compiler is linked once.
 
+mod aliasing;
 mod api;
 mod command_line;
 mod differential;
 mod environment;
 mod error_index;
+mod in_place;
 mod json_ast;
 mod loop_programs;
 mod programs;

@@ -114,7 +114,7 @@ impl Error {
         let labels = self.chains.iter().flat_map(Chain::labels).unique();
         diagnostic =
             labels.fold(diagnostic, |diagnostic, (span, text)| diagnostic.label(span, text));
-        let Some(site) = self.site.filter(|site| site.is_copyable(program)) else {
+        let Some(site) = self.site.filter(|site| site.is_copyable(program, sources)) else {
             return match alternative {
                 Some(alternative) => diagnostic.help(alternative),
                 None => diagnostic,

@@ -58,15 +58,19 @@ impl Checker<'_> {
             Conflict::LoopBody | Conflict::NextRound | Conflict::Sibling => [consumed.site, None],
             _ => [used.site, consumed.site],
         };
-        let site = sites.into_iter().flatten().find(|site| site.is_copyable(self.program));
+        let site = self.first_copyable(sites);
         let problem = Problem::Conflict { conflict, other: self.subject(consumed) };
         self.errors.push(Error { subject: self.subject(used), problem, chains, site });
+    }
+
+    fn first_copyable(&self, sites: [Option<Site>; 2]) -> Option<Site> {
+        sites.into_iter().flatten().find(|site| site.is_copyable(self.program, self.sources))
     }
 
     /// The last binding on `way` that can be copied, if `used` is dead only through it.
     fn parting_site(&mut self, used: Set, way: &[Set]) -> Option<Site> {
         let (name, site) = way.iter().rev().find_map(|&set| match self.body.graph[set].origin {
-            Origin::Step(Step::Name { site: Some(site), .. }) if site.is_copyable(self.program) => {
+            Origin::Step(Step::Name { site: Some(site), .. }) if site.is_copyable(self.program, self.sources) => {
                 Some((set, site))
             }
             _ => None,
@@ -90,7 +94,7 @@ impl Checker<'_> {
         let chains = [first, second]
             .map(|leaf| self.chain(common.map_or(root, |common| common.0), leaf.set));
         let problem = Problem::Conflict { conflict, other: self.subject(first) };
-        let site = second.site.or(first.site);
+        let site = self.first_copyable([second.site, first.site]);
         self.errors.push(Error {
             subject: self.subject(second),
             problem,

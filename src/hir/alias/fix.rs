@@ -57,10 +57,11 @@ impl Site {
         (program[expr].span, program[expr].ty)
     }
 
-    pub(super) fn is_copyable(self, program: &Program) -> bool {
+    pub(super) fn is_copyable(self, program: &Program, sources: &SourceMap) -> bool {
         match self {
             // A `var` that may change its size has one size at any moment.
             Self::BeforeLoop(..) => true,
+            Self::Expr(expr) if is_assignment(program, sources, expr) => false,
             _ => program.liftedness(self.value(program).1) == Liftedness::Unlifted,
         }
     }
@@ -89,7 +90,7 @@ impl Site {
                 vec![insert(span.end, format!(" = copy {written}"))]
             }
             Self::Expr(_) | Self::Field(_) => wrap(needs_parentheses(before, after)),
-            Self::UpdateSource(update) if after.starts_with(['[', '.']) => {
+            Self::UpdateSource(update) if is_assignment(program, sources, update) => {
                 let link = text.get(
                     span.range().end..program[update_parts(program, update).1].span.range().start,
                 )?;
@@ -137,6 +138,13 @@ fn update_parts(program: &Program, update: ExprId) -> (ExprId, ExprId) {
         unreachable!("it is an update")
     };
     (source, value)
+}
+
+/// Whether `expr` is an update that is written `let a[i] = v` or `a[i] := v`.
+fn is_assignment(program: &Program, sources: &SourceMap, expr: ExprId) -> bool {
+    let ExprKind::Update { source, .. } = program[expr].kind else { return false };
+    let span = program[source].span;
+    sources[span.file].text.get(span.range().end..).is_some_and(|after| after.starts_with(['[', '.']))
 }
 
 /// Whether `text` can be an argument as it stands: it has no space or operator outside brackets.

@@ -9,7 +9,7 @@ use smallvec::SmallVec;
 
 use super::error::{Conflict, Demand};
 use super::fix::Site;
-use super::graph::{Mark, Origin, Set, Step};
+use super::graph::{Cause, Mark, Origin, Set, Step};
 use super::join::Path;
 use super::layout::Slot;
 use super::ownership::{Boundary, Obstacle, Scope, Use, overlaps};
@@ -98,51 +98,28 @@ impl Checker<'_> {
     /// Goes back to the state before the loop, consumes what the loop does, and gives the
     /// state with which the loop runs out. `stars` says which leaves are annotated, and whether
     /// with `*`. `exits` are the other ways out.
-    pub(super) fn finish_loop(
-        &mut self,
-        round: &Round,
-        stars: &[Option<bool>],
-        edges: &[BackEdge],
-        exits: &[&Path],
-    ) -> Aliases {
+    pub(super) fn finish_loop(&mut self, round: &Round, stars: &[Option<bool>], edges: &[BackEdge], exits: &[&Path]) -> Aliases {
         self.body.graph.revive_since(round.mark);
-        for &(_, cause) in
-            edges.iter().flat_map(|edge| &edge.path.kills).filter(|kill| kill.0 < round.first_set)
-        {
-            self.report_repeated(cause, round.first_set);
-        }
-        let is_consumed = self.consumed_leaves(round, stars, edges, exits);
-        let consumptions = self.body.consumptions.len();
-
-        // A `var` may start a round dead, as long as the round assigns it before reading it.
-        let killer = |leaf: usize| {
-            let mut next = edges.iter().map(|edge| edge.path.killers[leaf]);
-            self.body.graph[round.initial[leaf].set].killed_by.or(next.find_map(|killer| killer))
-        };
-        let stale: Vec<_> = (0..round.slots.len()).map(killer).collect();
-        for (placeholder, cause) in round.placeholders.iter().zip(&stale) {
-            if let Some(cause) = *cause {
-                self.body.graph.kill(placeholder.set, cause);
+        for &(root, cause) in edges.iter().flat_map(|edge| &edge.path.kills) {
+            if root < round.first_set {
+                self.report_repeated(cause, round.first_set);
             }
         }
-        if stale.iter().any(Option::is_some) {
-            self.require_uses_alive(round.first_use..self.body.uses.len(), Conflict::NextRound);
-        }
+        let paths = edges.iter().map(|edge| &edge.path).chain(exits.iter().copied());
+        let kills = paths.flat_map(|path| &path.kills);
+        let kills: Vec<_> = kills.filter_map(|&(root, cause)| Some((round.leaf_of(root)?, cause))).collect();
+        let is_consumed = self.consumed_leaves(round, stars, edges, &kills);
+        let is_stale = self.kill_stale_placeholders(round, edges, &kills);
 
         if is_consumed.contains(&true) {
             edges.iter().for_each(|edge| self.check_next_values(round, &is_consumed, edge));
-            let leaves = (0..round.slots.len())
-                .map(|leaf| stale[leaf].is_none().then_some(round.initial[leaf]));
-            self.consume_initial_values(round, leaves.collect(), &is_consumed, stars);
-        }
-        if self.body.consumptions.len() > consumptions {
+            let initial = round.initial.iter().zip(&is_stale).map(|(&initial, is_stale)| (!is_stale).then_some(initial));
+            self.consume_initial_values(round, initial.collect(), &is_consumed, stars);
             self.require_uses_alive(round.first_use..self.body.uses.len(), Conflict::LoopBody);
         }
 
         let mut result = round.placeholders.clone();
-        for (leaf, result) in
-            result.iter_mut().enumerate().filter(|&(leaf, _)| stale[leaf].is_none())
-        {
+        for (leaf, result) in result.iter_mut().enumerate().filter(|&(leaf, _)| !is_stale[leaf]) {
             if is_consumed[leaf] {
                 *result = self.fresh_leaf(&round.slots[leaf], round.span);
             } else {
@@ -153,20 +130,30 @@ impl Checker<'_> {
         result
     }
 
+    /// A `var` may start a round dead, as long as the round neither reads nor consumes that
+    /// value. Says which leaves do. `kills` has the placeholders that the body consumes.
+    fn kill_stale_placeholders(&mut self, round: &Round, edges: &[BackEdge], kills: &[(usize, Cause)]) -> Vec<bool> {
+        let kill = |leaf: usize| {
+            let mut killers = edges.iter().map(|edge| edge.path.killers[leaf]);
+            let cause = self.body.graph[round.initial[leaf].set].killed_by.or(killers.find_map(|killer| killer));
+            cause.inspect(|&cause| self.body.graph.kill(round.placeholders[leaf].set, cause)).is_some()
+        };
+        let is_stale: Vec<_> = (0..round.slots.len()).map(kill).collect();
+        if is_stale.contains(&true) {
+            self.require_uses_alive(round.first_use..self.body.uses.len(), Conflict::NextRound);
+            // An inner loop consumes a variable without mentioning it.
+            for &(_, cause) in kills.iter().filter(|kill| is_stale[kill.0]) {
+                self.require_alive(self.body.consumptions[cause].consumed, Conflict::NextRound);
+            }
+        }
+        is_stale
+    }
+
     /// A leaf is consumed if the body kills its placeholder, if that reaches the next value of
     /// a consumed leaf, or if the leaf is annotated `*` and it reaches any next value.
-    fn consumed_leaves(
-        &mut self,
-        round: &Round,
-        stars: &[Option<bool>],
-        edges: &[BackEdge],
-        exits: &[&Path],
-    ) -> Vec<bool> {
+    fn consumed_leaves(&mut self, round: &Round, stars: &[Option<bool>], edges: &[BackEdge], kills: &[(usize, Cause)]) -> Vec<bool> {
         let count = round.slots.len();
-        let leaf_of = |root: Set| root.since(round.first_set).filter(|&leaf| leaf < count);
-        let paths = edges.iter().map(|edge| &edge.path).chain(exits.iter().copied());
-        let mut pending: Vec<_> =
-            paths.flat_map(|path| &path.kills).filter_map(|kill| leaf_of(kill.0)).collect();
+        let mut pending: Vec<_> = kills.iter().map(|kill| kill.0).collect();
         let mut reaching = |leaves: &[usize]| {
             let next =
                 edges.iter().flat_map(|edge| leaves.iter().filter_map(|&leaf| edge.alive(leaf)));
@@ -174,7 +161,7 @@ impl Checker<'_> {
                 .body
                 .graph
                 .ancestors(next.map(|next| next.set), |set, _| set >= round.first_set);
-            ancestors.roots.into_iter().filter_map(leaf_of)
+            ancestors.roots.into_iter().filter_map(|root| round.leaf_of(root))
         };
         if stars.contains(&Some(true)) {
             pending.extend(
@@ -254,6 +241,13 @@ impl Checker<'_> {
                 self.report_dead(used, conflict);
             }
         }
+    }
+}
+
+impl Round {
+    /// The leaf whose placeholder is `root`.
+    fn leaf_of(&self, root: Set) -> Option<usize> {
+        root.since(self.first_set).filter(|&leaf| leaf < self.slots.len())
     }
 }
 

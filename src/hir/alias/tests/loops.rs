@@ -121,3 +121,16 @@ fn a_returned_variable_aliases_its_values_from_earlier_rounds() {
 fn a_variable_updated_in_one_arm_stays_consumable() {
     accepts("def f c (a: *[2]i32) : *[2]i32 = do { var x = a; if c then x[0] := 1; x[1] := 2; x }");
 }
+
+#[test]
+fn an_inner_loop_may_not_consume_a_variable_that_starts_a_round_dead() {
+    rejects(
+        "use-after-consume",
+        "def f (a: *[2]i32) = do {
+           var s = 0;
+           var x = a;
+           for _i < 2 do { for j < 2 do x[j] := s; s := (x with [0] = 1)[1]; }
+           s
+         }",
+    );
+}

@@ -81,7 +81,7 @@ impl Generator {
                 2 => format!("{}[:, {index}]", self.expr(matrix, depth)),
                 3 => format!("(map (+ {}) {})", self.expr(int, depth), self.expr(vector, depth)),
                 4 => format!(
-                    "(foldl (\\a b -> if a[0] > b[0] then a else b) {} {})",
+                    "(foldl (\\(a: [3]i32) (b: [3]i32) -> if a[0] > b[0] then a else b) {} {})",
                     self.expr(vector, 0),
                     self.expr(matrix, depth)
                 ),
