@@ -36,7 +36,11 @@ fn json_has_the_chain_and_the_edit() {
     let labels = error["labels"].as_array().unwrap().iter().map(|label| label["message"].clone());
     assert_eq!(
         Value::from_iter(labels),
-        json!(["`r` is used here", "`m` is consumed here", "`r` aliases `m` through an index or slice"])
+        json!([
+            "`r` is used here",
+            "`m` is consumed here",
+            "`r` aliases `m` through an index or slice"
+        ])
     );
     assert_eq!(error["help"]["edits"][0]["replacement"], "copy ");
 }

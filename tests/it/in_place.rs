@@ -26,7 +26,8 @@ fn check_all(options: &Options) {
             .map(|(n, steps)| program.measure("main", &[n.into(), steps.into()]).unwrap().stats);
         let counts = |stats: Stats| (stats.allocations, stats.bytes_copied);
         let is_constant = counts(larger) == counts(base) && longer == base;
-        (!is_constant).then(|| format!("{}: {base:?}, larger {larger:?}, longer {longer:?}", path.display()))
+        (!is_constant)
+            .then(|| format!("{}: {base:?}, larger {larger:?}, longer {longer:?}", path.display()))
     });
     let failures: Vec<_> = failures.collect();
     assert!(failures.is_empty(), "{}", failures.join("\n"));

@@ -70,7 +70,9 @@ impl Checker<'_> {
     /// The last binding on `way` that can be copied, if `used` is dead only through it.
     fn parting_site(&mut self, used: Set, way: &[Set]) -> Option<Site> {
         let (name, site) = way.iter().rev().find_map(|&set| match self.body.graph[set].origin {
-            Origin::Step(Step::Name { site: Some(site), .. }) if site.is_copyable(self.program, self.sources) => {
+            Origin::Step(Step::Name { site: Some(site), .. })
+                if site.is_copyable(self.program, self.sources) =>
+            {
                 Some((set, site))
             }
             _ => None,

@@ -144,7 +144,10 @@ fn update_parts(program: &Program, update: ExprId) -> (ExprId, ExprId) {
 fn is_assignment(program: &Program, sources: &SourceMap, expr: ExprId) -> bool {
     let ExprKind::Update { source, .. } = program[expr].kind else { return false };
     let span = program[source].span;
-    sources[span.file].text.get(span.range().end..).is_some_and(|after| after.starts_with(['[', '.']))
+    sources[span.file]
+        .text
+        .get(span.range().end..)
+        .is_some_and(|after| after.starts_with(['[', '.']))
 }
 
 /// Whether `text` can be an argument as it stands: it has no space or operator outside brackets.

@@ -98,7 +98,13 @@ impl Checker<'_> {
     /// Goes back to the state before the loop, consumes what the loop does, and gives the
     /// state with which the loop runs out. `stars` says which leaves are annotated, and whether
     /// with `*`. `exits` are the other ways out.
-    pub(super) fn finish_loop(&mut self, round: &Round, stars: &[Option<bool>], edges: &[BackEdge], exits: &[&Path]) -> Aliases {
+    pub(super) fn finish_loop(
+        &mut self,
+        round: &Round,
+        stars: &[Option<bool>],
+        edges: &[BackEdge],
+        exits: &[&Path],
+    ) -> Aliases {
         self.body.graph.revive_since(round.mark);
         for &(root, cause) in edges.iter().flat_map(|edge| &edge.path.kills) {
             if root < round.first_set {
@@ -107,13 +113,18 @@ impl Checker<'_> {
         }
         let paths = edges.iter().map(|edge| &edge.path).chain(exits.iter().copied());
         let kills = paths.flat_map(|path| &path.kills);
-        let kills: Vec<_> = kills.filter_map(|&(root, cause)| Some((round.leaf_of(root)?, cause))).collect();
+        let kills: Vec<_> =
+            kills.filter_map(|&(root, cause)| Some((round.leaf_of(root)?, cause))).collect();
         let is_consumed = self.consumed_leaves(round, stars, edges, &kills);
         let is_stale = self.kill_stale_placeholders(round, edges, &kills);
 
         if is_consumed.contains(&true) {
             edges.iter().for_each(|edge| self.check_next_values(round, &is_consumed, edge));
-            let initial = round.initial.iter().zip(&is_stale).map(|(&initial, is_stale)| (!is_stale).then_some(initial));
+            let initial = round
+                .initial
+                .iter()
+                .zip(&is_stale)
+                .map(|(&initial, is_stale)| (!is_stale).then_some(initial));
             self.consume_initial_values(round, initial.collect(), &is_consumed, stars);
             self.require_uses_alive(round.first_use..self.body.uses.len(), Conflict::LoopBody);
         }
@@ -132,11 +143,20 @@ impl Checker<'_> {
 
     /// A `var` may start a round dead, as long as the round neither reads nor consumes that
     /// value. Says which leaves do. `kills` has the placeholders that the body consumes.
-    fn kill_stale_placeholders(&mut self, round: &Round, edges: &[BackEdge], kills: &[(usize, Cause)]) -> Vec<bool> {
+    fn kill_stale_placeholders(
+        &mut self,
+        round: &Round,
+        edges: &[BackEdge],
+        kills: &[(usize, Cause)],
+    ) -> Vec<bool> {
         let kill = |leaf: usize| {
             let mut killers = edges.iter().map(|edge| edge.path.killers[leaf]);
-            let cause = self.body.graph[round.initial[leaf].set].killed_by.or(killers.find_map(|killer| killer));
-            cause.inspect(|&cause| self.body.graph.kill(round.placeholders[leaf].set, cause)).is_some()
+            let cause = self.body.graph[round.initial[leaf].set]
+                .killed_by
+                .or(killers.find_map(|killer| killer));
+            cause
+                .inspect(|&cause| self.body.graph.kill(round.placeholders[leaf].set, cause))
+                .is_some()
         };
         let is_stale: Vec<_> = (0..round.slots.len()).map(kill).collect();
         if is_stale.contains(&true) {
@@ -151,7 +171,13 @@ impl Checker<'_> {
 
     /// A leaf is consumed if the body kills its placeholder, if that reaches the next value of
     /// a consumed leaf, or if the leaf is annotated `*` and it reaches any next value.
-    fn consumed_leaves(&mut self, round: &Round, stars: &[Option<bool>], edges: &[BackEdge], kills: &[(usize, Cause)]) -> Vec<bool> {
+    fn consumed_leaves(
+        &mut self,
+        round: &Round,
+        stars: &[Option<bool>],
+        edges: &[BackEdge],
+        kills: &[(usize, Cause)],
+    ) -> Vec<bool> {
         let count = round.slots.len();
         let mut pending: Vec<_> = kills.iter().map(|kill| kill.0).collect();
         let mut reaching = |leaves: &[usize]| {

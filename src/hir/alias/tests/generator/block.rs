@@ -62,11 +62,15 @@ impl Generator {
                     0 if is_in_loop => "break;".into(),
                     1 if is_in_loop => "continue;".into(),
                     2 => format!("return {};", self.expr(&block.result, 1)),
+                    3 if is_in_loop => {
+                        let update = self.update(&Ty::Vector, &Ty::Int, 0);
+                        format!("seen := {update}[0] + {}; break;", self.digest_scope())
+                    }
                     _ => format!("seen := {};", self.digest_scope()),
                 };
                 format!("if {condition} then {{ {then} {jump} }}")
             }
-            6 => format!("{};", self.binding(1)),
+            6 => format!("{};", self.binding(1, true)),
             7 | 8 if *ty == Ty::Vector => format!("{name}[{}] := seen + 1;", self.rng.usize(0..3)),
             9 => format!("seen := {};", self.digest_scope()),
             _ => {

@@ -31,7 +31,8 @@ impl Generator {
                     !self.one_in(8) && (self.vars[var].ty == *ty || self.one_in(2));
                 path
             }
-            None => self.expr(ty, depth.max(usize::from(!is_path))),
+            None if is_path => self.expr(ty, depth),
+            None => self.call(ty, 0).unwrap_or_else(|| self.expr(ty, 1)),
         }
     }
 
@@ -146,7 +147,7 @@ impl Generator {
             },
             Ty::Function(param, result) => match roll {
                 0 => format!("(const {} : {ty})", self.expr(result, depth)),
-                1 => format!(
+                1 | 5 => format!(
                     "(memo {} {} : {ty})",
                     self.function_to(vector, result, depth),
                     self.expr(vector, depth)
@@ -167,7 +168,7 @@ impl Generator {
         }
     }
 
-    fn update(&mut self, array: &Ty, element: &Ty, depth: usize) -> String {
+    pub(super) fn update(&mut self, array: &Ty, element: &Ty, depth: usize) -> String {
         let value = self.expr(element, depth.min(1));
         format!("({} with [{}] = {value})", self.consumed(array, depth), self.rng.usize(0..3))
     }
@@ -291,15 +292,30 @@ impl Generator {
     pub(super) fn lets(&mut self, ty: &Ty, depth: usize) -> String {
         self.scoped(|generator| {
             let count = generator.rng.usize(0..3);
-            let bindings = (0..count).map(|_| generator.binding(depth)).join(" ");
+            let bindings = (0..count).map(|_| generator.binding(depth, false)).join(" ");
             let body = generator.expr(ty, depth);
             if count == 0 { body } else { format!("({bindings} in {body})") }
         })
     }
 
-    pub(super) fn binding(&mut self, depth: usize) -> String {
-        match self.rng.usize(0..12) {
+    pub(super) fn binding(&mut self, depth: usize, is_statement: bool) -> String {
+        match self.rng.usize(0..14) {
             0 if depth > 1 => self.definition("let"),
+            12 if let Some(module) = self.hidden => {
+                let value = format!("{module}poke ({module}make {})", self.literal(&Ty::Vector));
+                format!("let {} = {value}", self.pattern(&Ty::Abstract(module)))
+            }
+            // A function, and an update of what it gives.
+            13 => {
+                let ty = Ty::function(Ty::Int, Ty::Vector);
+                let function = self.particular(&ty, 0);
+                let name = self.declare(ty, true);
+                let end = if is_statement { ";" } else { "" };
+                format!(
+                    "let {name} = {function}{end} let {} = {name} 1 with [0] = 3",
+                    self.pattern(&Ty::Vector)
+                )
+            }
             1 => {
                 let digest = self.digest_scope();
                 format!("let {} = {digest}", self.declare(Ty::Int, true))

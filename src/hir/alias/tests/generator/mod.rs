@@ -97,7 +97,7 @@ impl Generator {
         self.declare_as("xs", Ty::Vector, true);
         self.declare_as("ys", Ty::Vector, false);
         let count = self.rng.usize(3..8);
-        let bindings = (0..count).map(|_| self.binding(2)).join("\n  ");
+        let bindings = (0..count).map(|_| self.binding(2, false)).join("\n  ");
         parts.push(format!(
             "def main (k: i32) (xs: *[3]i32) (ys: [3]i32) : i32 =\n  {bindings}\n  in {}\n",
             self.digest_scope()
