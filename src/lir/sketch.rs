@@ -93,6 +93,35 @@ impl Sketch {
         self.block = blocks[1];
     }
 
+    /// The state that `body` gives if the condition holds, and otherwise `state`.
+    pub(crate) fn when(
+        &mut self,
+        condition: ValueId,
+        state: &[ValueId],
+        body: impl FnOnce(&mut Self) -> Vec<ValueId>,
+    ) -> Vec<ValueId> {
+        let (before, arm) = (self.block, self.new_block());
+        self.block = arm;
+        let (changed, join) = (body(self), self.new_block());
+        let differing = || state.iter().zip(&changed).filter(|(old, new)| old != new);
+        self.end(Exit::Jump(Edge { to: join, args: differing().map(|(_, &new)| new).collect() }));
+        let otherwise = Edge { to: join, args: differing().map(|(&old, _)| old).collect() };
+        self.function.blocks[before].exit =
+            Exit::Branch { condition, then: Edge { to: arm, args: Vec::new() }, otherwise };
+        self.block = join;
+        state
+            .iter()
+            .zip(changed)
+            .map(|(&old, new)| if old == new { old } else { self.param(self.ty(old)) })
+            .collect()
+    }
+
+    fn param(&mut self, ty: Type) -> ValueId {
+        let param = self.function.values.alloc(ty);
+        self.function.blocks[self.block].params.push(param);
+        param
+    }
+
     /// Runs `body` on a state for each index from zero by `step` while below `end`, and at
     /// least once. Gives the last state.
     pub(crate) fn repeat(
@@ -103,11 +132,9 @@ impl Sketch {
     ) -> Vec<ValueId> {
         let [start, step, end] = [0, step, end].map(|word| self.word(word));
         let (head, args) = (self.new_block(), [&[start], state].concat());
-        let values = &mut self.function.values;
-        let params: Vec<_> = args.iter().map(|&arg| values.alloc(values[arg])).collect();
-        self.function.blocks[head].params = params.clone();
-        self.end(Exit::Jump(Edge { to: head, args }));
+        self.end(Exit::Jump(Edge { to: head, args: args.clone() }));
         self.block = head;
+        let params: Vec<_> = args.iter().map(|&arg| self.param(self.ty(arg))).collect();
         let state = body(self, params[0], &params[1..]);
         let next = self.op(Op::Add, &[params[0], step]);
         let (condition, done) = (self.op(Op::Lt, &[next, end]), self.new_block());

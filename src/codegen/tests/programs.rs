@@ -1,4 +1,4 @@
-//! Random loops over many variables of all types. They mix masks of all widths, call the
+//! Random nests of loops and branches over many variables of all types. They mix masks of all widths, call the
 //! maths library, offer the back ends every kind of operand, and need more registers than
 //! there are.
 
@@ -6,21 +6,24 @@ use itertools::Itertools;
 
 use super::{Buffer, Kernel, argument, targets};
 use crate::lir::sketch::{Sketch, at};
-use crate::lir::{Inst, Slot, Target, Type, ValueId};
+use crate::lir::{Access, Inst, Slot, Target, Type, ValueId};
 use crate::primitive::tests::{edge_values, operations, same};
 use crate::primitive::{Arithmetic, Op, PrimType, Scalar, evaluate, expand};
 
 const ROUNDS: i64 = 2;
 const VARIABLES_OF_A_TYPE: usize = 3;
 
+fn scale() -> u64 {
+    std::env::var("SCALE").map_or(1, |it| it.parse().unwrap())
+}
 #[test]
 fn scalar_loops() {
-    (0..60).for_each(|seed| check(seed, 1));
+    (0..60 * scale()).for_each(|seed| check(seed, 1));
 }
 
 #[test]
 fn vector_loops() {
-    (0..40).for_each(|seed| check(seed, 2 << (seed % 5)));
+    (0..40 * scale()).for_each(|seed| check(seed, 2 << (seed % 5)));
 }
 
 #[test]
@@ -74,12 +77,22 @@ fn a_frame_may_span_many_pages() {
     }
 }
 
-/// Assigns an operation's result to a variable.
-struct Step {
-    op: Op,
-    ty: PrimType,
-    args: Vec<Operand>,
-    target: usize,
+enum Step {
+    /// Gives a variable the result of an operation.
+    Assign {
+        op: Op,
+        ty: PrimType,
+        args: Vec<Operand>,
+        target: usize,
+    },
+    Swap(usize, usize),
+    Repeat(Vec<Step>),
+    /// Runs in one round of the innermost loop.
+    InRound {
+        round: i64,
+        is_cold: bool,
+        steps: Vec<Step>,
+    },
 }
 
 #[derive(Clone, Copy)]
@@ -98,7 +111,7 @@ fn check(seed: u64, lanes: u8) {
         .into_iter()
         .chain([PrimType::Bool]);
     let variables = elems.flat_map(|elem| [elem; VARIABLES_OF_A_TYPE]).collect_vec();
-    let steps = random_steps(&variables, &mut random);
+    let steps = [Step::Repeat(nest(random_steps(&variables, &mut random), &mut random))];
     let mut draw = |&elem| (0..lanes).map(|_| random_scalar(elem, &mut random)).collect_vec();
     let initial = variables.iter().map(&mut draw).collect_vec();
 
@@ -106,14 +119,7 @@ fn check(seed: u64, lanes: u8) {
         targets().map(|target| (target, run(&variables, &steps, &initial, target))).collect_vec();
     for lane in 0..usize::from(lanes) {
         let mut state = initial.iter().map(|values| values[lane]).collect_vec();
-        for step in (0..ROUNDS).flat_map(|_| &steps) {
-            let args = step.args.iter().map(|&arg| match arg {
-                Operand::Variable(variable) => state[variable],
-                Operand::Initial(variable) => initial[variable][lane],
-                Operand::Constant(constant) => constant,
-            });
-            state[step.target] = evaluate(step.op, step.ty, &args.collect_vec());
-        }
+        interpret(&steps, 0, &state.clone(), &mut state);
         for (target, buffers) in &results {
             let actual = buffers.iter().map(|buffer| buffer.get(lane)).collect_vec();
             let agrees = actual.iter().zip(&state).all(|(&a, &b)| same(a, b));
@@ -123,6 +129,45 @@ fn check(seed: u64, lanes: u8) {
             );
         }
     }
+}
+
+fn interpret(steps: &[Step], now: i64, initial: &[Scalar], state: &mut [Scalar]) {
+    for step in steps {
+        match *step {
+            Step::Assign { op, ty, ref args, target } => {
+                let args = args.iter().map(|&arg| match arg {
+                    Operand::Variable(variable) => state[variable],
+                    Operand::Initial(variable) => initial[variable],
+                    Operand::Constant(constant) => constant,
+                });
+                state[target] = evaluate(op, ty, &args.collect_vec());
+            }
+            Step::Swap(a, b) => state.swap(a, b),
+            Step::Repeat(ref steps) => {
+                (0..ROUNDS).for_each(|now| interpret(steps, now, initial, state))
+            }
+            Step::InRound { round, ref steps, .. } if round == now => {
+                interpret(steps, now, initial, state)
+            }
+            Step::InRound { .. } => {}
+        }
+    }
+}
+
+/// Puts some runs of steps in loops and branches.
+fn nest(mut steps: Vec<Step>, random: &mut fastrand::Rng) -> Vec<Step> {
+    for _ in 0..random.usize(..6) {
+        let start = random.usize(..steps.len());
+        let run = steps.drain(start..random.usize(start..=steps.len().min(start + 12))).collect();
+        let step = match random.bool() {
+            true => Step::Repeat(run),
+            false => {
+                Step::InRound { round: random.i64(0..ROUNDS), is_cold: random.bool(), steps: run }
+            }
+        };
+        steps.insert(start, step);
+    }
+    steps
 }
 
 fn random_scalar(ty: PrimType, random: &mut fastrand::Rng) -> Scalar {
@@ -151,12 +196,15 @@ fn random_steps(variables: &[PrimType], random: &mut fastrand::Rng) -> Vec<Step>
         let variable = |random: &mut fastrand::Rng, ty| {
             random.choice(variables.iter().positions(|&it| it == ty).collect_vec()).unwrap()
         };
+        if number % 7 == 6 {
+            return Step::Swap(variable(random, op.result(ty)), variable(random, op.result(ty)));
+        }
         let args = op.params(ty).into_iter().map(|ty| match random.u8(..6) {
             0 => Operand::Constant(random_scalar(ty, random)),
             1 => Operand::Initial(variable(random, ty)),
             _ => Operand::Variable(variable(random, ty)),
         });
-        Step { op, ty, args: args.collect(), target: variable(random, op.result(ty)) }
+        Step::Assign { op, ty, args: args.collect(), target: variable(random, op.result(ty)) }
     };
     (0..2 * variables.len()).map(step).collect()
 }
@@ -169,21 +217,11 @@ fn run(
 ) -> Vec<Buffer> {
     let (mut sketch, lanes) = (Sketch::new("random"), initial[0].len() as u8);
     let arrays = (0..variables.len()).map(|it| at(argument(&mut sketch, it), 0)).collect_vec();
-    let load = |sketch: &mut Sketch, it: usize| sketch.load(arrays[it], variables[it], lanes);
-    let state = (0..variables.len()).map(|it| load(&mut sketch, it)).collect_vec();
-    let state = sketch.repeat([1, ROUNDS], &state, |sketch, _, state| {
-        let mut state = state.to_vec();
-        for step in steps {
-            let args = step.args.iter().map(|&arg| match arg {
-                Operand::Variable(variable) => state[variable],
-                Operand::Initial(variable) => load(sketch, variable),
-                Operand::Constant(constant) => sketch.constant(constant, lanes),
-            });
-            let args = args.collect_vec();
-            state[step.target] = Expander { sketch, lanes }.apply(step.op, step.ty, &args);
-        }
-        state
-    });
+    let loads = arrays.iter().copied().zip(variables.iter().copied()).collect_vec();
+    let mut state =
+        loads.iter().map(|&(array, elem)| sketch.load(array, elem, lanes)).collect_vec();
+    let now = sketch.word(0);
+    Writer { sketch: &mut sketch, lanes, loads: &loads }.steps(steps, now, &mut state);
     arrays.iter().zip(state).for_each(|(&array, value)| sketch.store(array, value));
 
     let buffer = |values: &Vec<Scalar>| Buffer::new(values[0].ty(), values.iter().copied());
@@ -193,12 +231,66 @@ fn run(
     buffers
 }
 
-struct Expander<'a> {
+struct Writer<'a> {
     sketch: &'a mut Sketch,
     lanes: u8,
+    /// Where the first value of each variable is.
+    loads: &'a [(Access, PrimType)],
 }
 
-impl Arithmetic for Expander<'_> {
+impl Writer<'_> {
+    fn steps(&mut self, steps: &[Step], now: ValueId, state: &mut Vec<ValueId>) {
+        let Self { lanes, loads, .. } = *self;
+        for step in steps {
+            let inner = |sketch: &mut Sketch, steps, now, state: &[ValueId]| {
+                let mut state = state.to_vec();
+                Writer { sketch, lanes, loads }.steps(steps, now, &mut state);
+                state
+            };
+            match *step {
+                Step::Assign { op, ty, ref args, target } => {
+                    let args = args.iter().map(|&arg| match arg {
+                        Operand::Variable(variable) => state[variable],
+                        Operand::Initial(it) => self.sketch.load(loads[it].0, loads[it].1, lanes),
+                        Operand::Constant(constant) => self.constant(constant),
+                    });
+                    let args = args.collect_vec();
+                    state[target] = self.apply(op, ty, &args);
+                }
+                Step::Swap(a, b) => state.swap(a, b),
+                Step::Repeat(ref steps) => {
+                    // Variables that the loop leaves alone stay live through it.
+                    let changed = assigned(steps).into_iter().unique().collect_vec();
+                    let carried = changed.iter().map(|&it| state[it]).collect_vec();
+                    self.sketch.repeat([1, ROUNDS], &carried, |sketch, now, params| {
+                        changed.iter().zip(params).for_each(|(&it, &param)| state[it] = param);
+                        *state = inner(sketch, steps, now, state);
+                        changed.iter().map(|&it| state[it]).collect()
+                    });
+                }
+                Step::InRound { round, is_cold, ref steps } => {
+                    let round = self.sketch.word(round);
+                    let is_due = self.sketch.op(Op::Eq, &[now, round]);
+                    *state = self.sketch.when(is_due, state, |sketch| {
+                        sketch.function.blocks[sketch.block].is_cold = is_cold;
+                        inner(sketch, steps, now, state)
+                    });
+                }
+            }
+        }
+    }
+}
+
+fn assigned(steps: &[Step]) -> Vec<usize> {
+    let of_step = |step: &Step| match *step {
+        Step::Assign { target, .. } => vec![target],
+        Step::Swap(a, b) => vec![a, b],
+        Step::Repeat(ref steps) | Step::InRound { ref steps, .. } => assigned(steps),
+    };
+    steps.iter().flat_map(of_step).collect()
+}
+
+impl Arithmetic for Writer<'_> {
     type Value = ValueId;
 
     fn constant(&mut self, value: Scalar) -> ValueId {

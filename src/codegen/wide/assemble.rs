@@ -89,16 +89,16 @@ struct Jump {
 
 /// The blocks to write, in order, with their jumps.
 fn arrange(program: &Program, blocks: &[Encoded]) -> Vec<Piece> {
-    let exit = |block: usize| program.instrs[program.blocks[block].instrs.end - 1].action;
-    let successor = |block: usize, which: usize| program.blocks[block].successors[which].index();
+    let successor = |block: usize, which: usize| program.blocks[block].successors[which];
 
     // A target is never forwarded again, so a loop of empty blocks keeps one of them.
     let mut targets = (0..blocks.len()).collect_vec();
     for block in (1..blocks.len()).rev() {
-        if blocks[block].bytes.is_empty() && exit(block) == Action::Jump {
+        if blocks[block].bytes.is_empty() && program.exit(block) == Action::Jump {
             let next = successor(block, 0);
-            let is_settled =
-                next > block || !blocks[next].bytes.is_empty() || exit(next) != Action::Jump;
+            let is_settled = next > block
+                || !blocks[next].bytes.is_empty()
+                || program.exit(next) != Action::Jump;
             targets[block] = if is_settled { targets[next] } else { block };
         }
     }
@@ -114,7 +114,7 @@ fn arrange(program: &Program, blocks: &[Encoded]) -> Vec<Piece> {
             is_long: false,
         };
         let is_next = |jump: &Jump| order.get(position + 1) == Some(&jump.to);
-        let mut jumps: SmallVec<[Jump; 2]> = match exit(block) {
+        let mut jumps: SmallVec<[Jump; 2]> = match program.exit(block) {
             Action::Jump => smallvec![jump(None, 0)],
             Action::Branch(condition) => {
                 let (then, otherwise) = (jump(None, 0), jump(None, 1));

@@ -1,11 +1,11 @@
 //! Encodes the instructions of each block, up to its exit.
 
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, OpKind, Register};
-use regalloc2::{Allocation, Edit, Inst, Output, PReg, ProgPoint};
 
-use super::allocate::{SLOT_BYTES, kept_size};
+use super::allocate::{Allocation, Place};
 use super::frame::Frame;
 use super::machine::{Action, Arg, Base, Instr, Memory, Program, Size};
+use super::register::Physical;
 
 /// A frame touches the stack at least this often, so that it cannot skip a guard page.
 const PROBE_BYTES: i32 = 4096;
@@ -24,20 +24,25 @@ pub(super) struct Reference {
     pub(super) literal: usize,
 }
 
-pub(super) fn encode(program: &Program, allocation: &Output, frame: &Frame) -> Vec<Encoded> {
-    let mut writer =
-        Writer { program, frame, encoder: Encoder::new(64), length: 0, references: Vec::new() };
-    let mut edits = allocation.edits.iter().peekable();
+pub(super) fn encode(program: &Program, allocation: &Allocation, frame: &Frame) -> Vec<Encoded> {
+    let mut writer = Writer {
+        program,
+        frame,
+        offsets: &allocation.offsets,
+        encoder: Encoder::new(64),
+        length: 0,
+        references: Vec::new(),
+    };
+    let (mut moves, mut places) = (allocation.moves.iter().peekable(), &allocation.places[..]);
     writer.prologue();
     let blocks = program.blocks.iter().map(|block| {
         for number in block.instrs.clone() {
-            let inst = Inst::new(number);
-            while let Some((_, Edit::Move { from, to })) =
-                edits.next_if(|(at, _)| *at <= ProgPoint::before(inst))
-            {
-                writer.copy(*from, *to);
+            while let Some(it) = moves.next_if(|it| it.before == number) {
+                writer.copy(it.from, it.to);
             }
-            writer.instr(&program.instrs[number], allocation.inst_allocs(inst));
+            let (instr, mut count) = (&program.instrs[number], 0);
+            instr.for_each_operand(|_| count += 1);
+            writer.instr(instr, places.split_off(..count).expect("every operand has a place"));
         }
         writer.length = 0;
         Encoded {
@@ -51,6 +56,8 @@ pub(super) fn encode(program: &Program, allocation: &Output, frame: &Frame) -> V
 struct Writer<'a> {
     program: &'a Program,
     frame: &'a Frame,
+    /// Those of the spill slots.
+    offsets: &'a [i32],
     encoder: Encoder,
     /// The size of the current block so far.
     length: usize,
@@ -58,35 +65,35 @@ struct Writer<'a> {
 }
 
 impl Writer<'_> {
-    fn instr(&mut self, instr: &Instr, allocations: &[Allocation]) {
+    fn instr(&mut self, instr: &Instr, places: &[Place]) {
         match instr.action {
             Action::Compute(code)
             | Action::Compare(code)
             | Action::Conditional(code)
             | Action::Store(code) => {
-                self.plain(code, &instr.args, allocations);
+                self.plain(code, &instr.args, places);
             }
-            Action::Gather(code) => self.gather(code, &instr.args, allocations),
+            Action::Gather(code) => self.gather(code, &instr.args, places),
             Action::Call => {
                 self.leave_wide_mode();
-                self.plain(Code::Call_rm64, &instr.args, allocations);
+                self.plain(Code::Call_rm64, &instr.args, places);
             }
             Action::Return => self.epilogue(),
             Action::Enter | Action::Jump | Action::Branch(_) => {}
         }
     }
 
-    fn plain(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
-        let mut allocations = allocations.iter().copied();
-        let mut next = || allocations.next().expect("every operand has an allocation");
+    fn plain(&mut self, code: Code, args: &[Arg], places: &[Place]) {
+        let mut places = places.iter().copied();
+        let mut next = || places.next().expect("every operand has a place");
         let mut instruction = Instruction::default();
         instruction.set_code(code);
         let mut literal = None;
         for (position, arg) in (0..).zip(args) {
             match *arg {
-                Arg::Value(_, size) => set_place(&mut instruction, position, next(), size),
+                Arg::Value(_, size) => self.set_place(&mut instruction, position, next(), size),
                 Arg::Tied { size, .. } => {
-                    set_place(&mut instruction, position, [next(), next()][0], size)
+                    self.set_place(&mut instruction, position, [next(), next()][0], size)
                 }
                 Arg::Again => instruction.set_op_register(position, instruction.op0_register()),
                 Arg::Immediate(kind, value) => {
@@ -110,9 +117,10 @@ impl Writer<'_> {
         }
     }
 
-    fn memory(&self, memory: Memory, mut next: impl FnMut() -> Allocation) -> MemoryOperand {
+    fn memory(&self, memory: Memory, mut next: impl FnMut() -> Place) -> MemoryOperand {
         let (base, start) = match memory.base {
             Base::Register(_) => (register(next(), Size::Qword), 0),
+            Base::None => (Register::None, 0),
             Base::Slot(slot) => (Register::RSP, self.frame.slots[slot]),
             Base::Literal(_) => (Register::RIP, 0),
         };
@@ -125,8 +133,8 @@ impl Writer<'_> {
 
     /// A gather reads its result, which is cleared so that it waits for nothing, and destroys
     /// its mask.
-    fn gather(&mut self, code: Code, args: &[Arg], allocations: &[Allocation]) {
-        let (operands, mask) = allocations.split_at(allocations.len() - (args.len() - 3));
+    fn gather(&mut self, code: Code, args: &[Arg], places: &[Place]) {
+        let (operands, mask) = places.split_at(places.len() - (args.len() - 3));
         let [result, temporary] =
             [operands[0], operands[operands.len() - 1]].map(|it| register(it, Size::Ymm));
         self.write(Instruction::with3(Code::VEX_Vpxor_ymm_ymm_ymmm256, result, result, result));
@@ -141,11 +149,11 @@ impl Writer<'_> {
         self.plain(code, &args[..3], operands);
     }
 
-    fn copy(&mut self, from: Allocation, to: Allocation) {
-        let class = from.as_reg().or(to.as_reg()).expect("a move involves a register").class();
-        let size = kept_size(self.program, class);
+    fn copy(&mut self, from: Place, to: Place) {
+        let class = from.register().or(to.register()).expect("a move involves a register").class();
+        let size = self.program.kept_size(class);
         let mut instruction = Instruction::default();
-        instruction.set_code(match (size, to.is_reg()) {
+        instruction.set_code(match (size, to.register().is_some()) {
             (Size::Ymm, true) => Code::VEX_Vmovaps_ymm_ymmm256,
             (Size::Ymm, false) => Code::VEX_Vmovaps_ymmm256_ymm,
             (Size::Xmm, true) => Code::VEX_Vmovaps_xmm_xmmm128,
@@ -153,8 +161,8 @@ impl Writer<'_> {
             (_, true) => Code::Mov_r64_rm64,
             (_, false) => Code::Mov_rm64_r64,
         });
-        set_place(&mut instruction, 0, to, size);
-        set_place(&mut instruction, 1, from, size);
+        self.set_place(&mut instruction, 0, to, size);
+        self.set_place(&mut instruction, 1, from, size);
         self.write(Ok(instruction));
     }
 
@@ -220,16 +228,18 @@ impl Writer<'_> {
         self.length +=
             length.unwrap_or_else(|error| panic!("`{instruction}` has no encoding: {error}"));
     }
-}
 
-fn set_place(instruction: &mut Instruction, position: u32, place: Allocation, size: Size) {
-    match place.as_stack() {
-        Some(slot) => set_memory(
-            instruction,
-            position,
-            relative(Register::RSP, (slot.index() * SLOT_BYTES) as i32),
-        ),
-        None => instruction.set_op_register(position, register(place, size)),
+    fn set_place(&self, instruction: &mut Instruction, position: u32, place: Place, size: Size) {
+        match place {
+            Place::Register(register) => {
+                instruction.set_op_register(position, named(register, size))
+            }
+            Place::Slot(value) => set_memory(
+                instruction,
+                position,
+                relative(Register::RSP, self.offsets[value.index()]),
+            ),
+        }
     }
 }
 
@@ -244,15 +254,16 @@ fn set_memory(instruction: &mut Instruction, position: u32, memory: MemoryOperan
 
 fn relative(base: Register, offset: i32) -> MemoryOperand {
     // A size of one lets the encoder pick the shortest displacement that fits.
-    MemoryOperand::with_base_displ_size(base, offset.into(), (offset != 0).into())
+    let size = if base == Register::None { 8 } else { (offset != 0).into() };
+    MemoryOperand::with_base_displ_size(base, offset.into(), size)
 }
 
-fn register(allocation: Allocation, size: Size) -> Register {
-    named(allocation.as_reg().expect("the operand needs a register"), size)
+fn register(place: Place, size: Size) -> Register {
+    named(place.register().expect("the operand needs a register"), size)
 }
 
-fn named(register: PReg, size: Size) -> Register {
-    let number = register.hw_enc() as u32;
+fn named(register: Physical, size: Size) -> Register {
+    let number = register.encoding();
     match size {
         // `ah` to `bh` come between `bl` and `spl`.
         Size::Byte if number >= 4 => Register::SPL + (number - 4),

@@ -5,10 +5,10 @@
 //! the frame, since nothing unwinds through it.
 
 use la_arena::ArenaMap;
-use regalloc2::{Edit, Output, PReg, PRegSet};
 
-use super::allocate::{SLOT_BYTES, kept_size};
-use super::machine::{Action, CALLEE_SAVED, Program, VECTOR};
+use super::allocate::Allocation;
+use super::machine::{Action, Program};
+use super::register::{CALLEE_SAVED, Class, Physical, RegisterSet};
 use crate::lir::{Function, SlotId};
 
 const WORD: usize = size_of::<u64>();
@@ -16,7 +16,7 @@ const CALL_ALIGNMENT: usize = 16;
 
 pub(super) struct Frame {
     /// The registers to push, in order.
-    pub(super) saved: Vec<PReg>,
+    pub(super) saved: Vec<Physical>,
     /// How far the stack pointer then moves.
     pub(super) bytes: i32,
     /// What the stack pointer is first rounded down to, if that is more than a call ensures.
@@ -25,14 +25,13 @@ pub(super) struct Frame {
 }
 
 impl Frame {
-    pub(super) fn new(function: &Function, program: &Program, allocation: &Output) -> Self {
-        let moved = allocation.edits.iter().map(|(_, Edit::Move { to, .. })| to);
-        let used: PRegSet =
-            allocation.allocs.iter().chain(moved).filter_map(|it| it.as_reg()).collect();
-        let saved: Vec<_> = CALLEE_SAVED.into_iter().filter(|&it| used.contains(it)).collect();
+    pub(super) fn new(function: &Function, program: &Program, allocation: &Allocation) -> Self {
+        let places = allocation.moves.iter().map(|it| &it.to).chain(&allocation.places);
+        let used: RegisterSet = places.filter_map(|place| place.register()).collect();
+        let saved: Vec<_> = (used & CALLEE_SAVED).iter().collect();
 
-        let unit = kept_size(program, VECTOR).bytes();
-        let mut bytes = (allocation.num_spillslots * SLOT_BYTES).next_multiple_of(unit);
+        let unit = program.kept_size(Class::Vector).bytes();
+        let mut bytes = allocation.spill_bytes.next_multiple_of(unit);
         let mut slots = ArenaMap::new();
         for (id, slot) in function.slots.iter() {
             slots.insert(id, bytes as i32);

@@ -4,30 +4,13 @@ use std::ops::{Not, Range};
 
 use iced_x86::{Code, OpKind};
 use indexmap::IndexSet;
-use regalloc2::{Block, Operand, PReg, RegClass, VReg};
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
+use super::register::{Class, Operand, Role, Virtual};
 use crate::codegen::machine_code::Symbol;
 use crate::lir::SlotId;
 use crate::lir::vector::RegisterBytes;
-
-/// Scalar floats and vectors share one file of registers.
-pub(super) const VECTOR: RegClass = RegClass::Float;
-pub(super) const GENERAL: RegClass = RegClass::Int;
-
-pub(super) const RAX: PReg = general(0);
-pub(super) const RCX: PReg = general(1);
-pub(super) const RDX: PReg = general(2);
-/// `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
-pub(super) const ARGUMENTS: [PReg; 6] = [general(7), general(6), RDX, RCX, general(8), general(9)];
-/// `rbx`, `rbp`, and `r12` to `r15`.
-pub(super) const CALLEE_SAVED: [PReg; 6] =
-    [general(3), general(5), general(12), general(13), general(14), general(15)];
-
-pub(super) const fn general(number: usize) -> PReg {
-    PReg::new(number, GENERAL)
-}
 
 /// One function. An edge that passes arguments, or ends where others do, starts at a jump.
 #[derive(Default)]
@@ -43,11 +26,11 @@ pub(super) struct Program {
 #[derive(Default)]
 pub(super) struct BasicBlock {
     pub(super) instrs: Range<usize>,
-    pub(super) params: Vec<VReg>,
+    pub(super) params: Vec<Virtual>,
     /// For a branch, the block where the condition holds comes first.
-    pub(super) successors: SmallVec<[Block; 2]>,
+    pub(super) successors: SmallVec<[usize; 2]>,
     /// What a jump passes.
-    pub(super) args: Vec<VReg>,
+    pub(super) args: Vec<Virtual>,
     pub(super) is_cold: bool,
 }
 
@@ -82,8 +65,8 @@ pub(super) enum Arg {
     Value(Operand, Size),
     /// A first operand that is read and then overwritten.
     Tied {
-        output: VReg,
-        input: VReg,
+        output: Virtual,
+        input: Virtual,
         size: Size,
     },
     /// The same register as the first operand.
@@ -114,7 +97,8 @@ pub(super) struct Memory {
 
 #[derive(Clone, Copy)]
 pub(super) enum Base {
-    Register(VReg),
+    None,
+    Register(Virtual),
     Slot(SlotId),
     /// A position in [`Program::literals`].
     Literal(usize),
@@ -122,7 +106,7 @@ pub(super) enum Base {
 
 #[derive(Clone, Copy)]
 pub(super) struct Index {
-    pub(super) register: VReg,
+    pub(super) register: Virtual,
     pub(super) size: Size,
     pub(super) scale: u8,
 }
@@ -150,14 +134,29 @@ pub(super) enum Condition {
     Greater,
 }
 
+impl Program {
+    pub(super) fn exit(&self, block: usize) -> Action {
+        self.instrs[self.blocks[block].instrs.end - 1].action
+    }
+
+    /// How much of a register a move or a spill keeps.
+    pub(super) fn kept_size(&self, class: Class) -> Size {
+        match class {
+            Class::General => Size::Qword,
+            Class::Vector if self.is_wide => Size::Ymm,
+            Class::Vector => Size::Xmm,
+        }
+    }
+}
+
 impl Arg {
-    pub(super) fn read(register: VReg, size: Size) -> Self {
-        Self::Value(Operand::reg_use(register), size)
+    pub(super) fn read(register: Virtual, size: Size) -> Self {
+        Self::Value(register.with(Role::Read), size)
     }
 
     /// An operand that may be read straight from a spill slot.
-    pub(super) fn anywhere(register: VReg, size: Size) -> Self {
-        Self::Value(Operand::any_use(register), size)
+    pub(super) fn anywhere(register: Virtual, size: Size) -> Self {
+        Self::Value(register.with(Role::ReadAnywhere), size)
     }
 
     pub(super) fn byte(immediate: u8) -> Self {
@@ -172,14 +171,14 @@ impl Instr {
             match *arg {
                 Arg::Value(operand, _) | Arg::Implicit(operand) => visit(operand),
                 Arg::Tied { output, input, .. } => {
-                    visit(Operand::reg_reuse_def(output, 1));
-                    visit(Operand::reg_use(input));
+                    visit(output.with(Role::Overwrite));
+                    visit(input.with(Role::Read));
                 }
                 Arg::Memory(Memory { base, index, .. }) => {
                     if let Base::Register(base) = base {
-                        visit(Operand::reg_use(base));
+                        visit(base.with(Role::Read));
                     }
-                    index.into_iter().for_each(|index| visit(Operand::reg_use(index.register)));
+                    index.into_iter().for_each(|index| visit(index.register.with(Role::Read)));
                 }
                 Arg::Again | Arg::Immediate(..) => {}
             }
@@ -197,8 +196,8 @@ impl Size {
         1 << self as usize
     }
 
-    pub(super) fn class(self) -> RegClass {
-        if matches!(self, Self::Xmm | Self::Ymm) { VECTOR } else { GENERAL }
+    pub(super) fn class(self) -> Class {
+        if matches!(self, Self::Xmm | Self::Ymm) { Class::Vector } else { Class::General }
     }
 }
 

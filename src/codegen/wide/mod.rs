@@ -10,6 +10,7 @@ mod assemble;
 mod encode;
 mod frame;
 mod machine;
+mod register;
 mod select;
 #[cfg(test)]
 mod tests;

@@ -34,26 +34,26 @@ fn a_vector_loop_absorbs_its_loads_and_is_aligned() {
     check(
         build,
         expect![[r#"
-        test:
-          0000  vpbroadcastd ymm4, [rdi]
-          0005  xor eax, eax
-          0007  nop [rax+rax]
-          000f  nop [rax+rax]
-          0017  nop [rax+rax]
-          001f  nop
-          0020  vmulps ymm10, ymm4, [rsi+rax*4]
-          0025  vmulps ymm12, ymm4, [rsi+rax*4+0x20]
-          002b  vaddps ymm14, ymm10, [rdx+rax*4]
-          0030  vaddps ymm0, ymm12, [rdx+rax*4+0x20]
-          0036  vmovups [rdx+rax*4], ymm14
-          003b  vmovups [rdx+rax*4+0x20], ymm0
-          0041  add rax, 0x10
-          0045  cmp rax, 0x400
-          004c  jl 0x20
-          004e  xor eax, eax
-          0050  vzeroupper
-          0053  ret
-    "#]],
+            test:
+              0000  vpbroadcastd ymm0, [rdi]
+              0005  xor eax, eax
+              0007  nop [rax+rax]
+              000f  nop [rax+rax]
+              0017  nop [rax+rax]
+              001f  nop
+              0020  vmulps ymm1, ymm0, [rsi+rax*4]
+              0025  vmulps ymm2, ymm0, [rsi+rax*4+0x20]
+              002b  vaddps ymm1, ymm1, [rdx+rax*4]
+              0030  vaddps ymm2, ymm2, [rdx+rax*4+0x20]
+              0036  vmovups [rdx+rax*4], ymm1
+              003b  vmovups [rdx+rax*4+0x20], ymm2
+              0041  add rax, 0x10
+              0045  cmp rax, 0x400
+              004c  jl 0x20
+              004e  xor eax, eax
+              0050  vzeroupper
+              0053  ret
+        "#]],
     );
 }
 
@@ -72,19 +72,19 @@ fn comparisons_fuse_with_selects_and_branches_and_cold_code_goes_last() {
     check(
         build,
         expect![[r#"
-        test:
-          0000  mov r8d, [rsi]
-          0003  mov edi, [rsi+4]
-          0006  cmp r8d, edi
-          0009  cmovl edi, r8d
-          000d  cmp edi, 0x64
-          0010  jg 0x17
-          0012  mov [rdx], edi
-          0014  xor eax, eax
-          0016  ret
-          0017  mov eax, 1
-          001c  ret
-    "#]],
+            test:
+              0000  mov eax, [rsi]
+              0002  mov ecx, [rsi+4]
+              0005  cmp eax, ecx
+              0007  cmovl ecx, eax
+              000a  cmp ecx, 0x64
+              000d  jg 0x14
+              000f  mov [rdx], ecx
+              0011  xor eax, eax
+              0013  ret
+              0014  mov eax, 1
+              0019  ret
+        "#]],
     );
 }
 
@@ -100,14 +100,14 @@ fn logic_on_the_bits_of_a_float_stays_in_its_register() {
     check(
         build,
         expect![[r#"
-        test:
-          0000  vmovsd xmm4, [rsi]
-          0004  vxorps xmm6, xmm4, [0x20]
-          000c  vmovsd [rdx], xmm6
-          0010  xor eax, eax
-          0012  ret
-          0013  .byte [cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, 00, 00, 00]
-          0023  .byte [00, 00, 00, 00, 80, 00, 00, 00, 00, 00, 00, 00, 80]
-    "#]],
+            test:
+              0000  vmovsd xmm0, [rsi]
+              0004  vxorps xmm0, xmm0, [0x20]
+              000c  vmovsd [rdx], xmm0
+              0010  xor eax, eax
+              0012  ret
+              0013  .byte [cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, cc, 00, 00, 00]
+              0023  .byte [00, 00, 00, 00, 80, 00, 00, 00, 00, 00, 00, 00, 80]
+        "#]],
     );
 }

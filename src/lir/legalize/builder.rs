@@ -284,7 +284,11 @@ impl<'a> Builder<'a> {
     pub(super) fn pointer(&mut self, Address { base, index, offset }: Address) -> ValueId {
         let mut pointer = base;
         if let Some((index, scale)) = index {
-            let scaled = self.scalar_with(Op::Shl, index, scale.ilog2().into());
+            let scaled = if scale == 1 {
+                index
+            } else {
+                self.scalar_with(Op::Shl, index, scale.ilog2().into())
+            };
             pointer = self.scalar(Op::Add, PrimType::I64, &[pointer, scaled]);
         }
         if offset == 0 { pointer } else { self.scalar_with(Op::Add, pointer, offset.into()) }

@@ -55,17 +55,16 @@ impl Memory {
 }
 
 impl Legalizer<'_> {
-    pub(super) fn load(&mut self, access: &Access, ty: Type) -> Split {
+    pub(super) fn load(&mut self, access: &Access, result: ValueId) -> Split {
+        let ty = self.builder.ty(result);
         let memory = self.memory(access, ty);
         let loaded = self.builder.load_vector(&memory);
         if ty.elem != PrimType::Bool {
             return loaded;
         }
-        // A comparison gives a proper mask even in inactive lanes.
-        self.builder.map([&loaded.read_as(PrimType::I8)], |builder, [bytes]| {
-            let zero = builder.bits(PrimType::I8, 0);
-            builder.vector(VectorOp::Lt, PrimType::I8, &[zero, bytes])
-        })
+        let mask = self.builder.mask_from_flags(&loaded, self.widths.of(result));
+        self.flags.insert(result, loaded);
+        mask
     }
 
     pub(super) fn memory(&mut self, access: &Access, ty: Type) -> Memory {

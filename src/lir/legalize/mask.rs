@@ -18,11 +18,17 @@ impl Legalizer<'_> {
         if self.is_uniform(mask) {
             return self.builder.repeat(split.registers[0], elem.signed(), split.lanes);
         }
-        self.builder.resize_mask(split, elem)
+        match self.flags.get(mask) {
+            Some(flags) if split.elem != elem.signed() => self.builder.mask_from_flags(flags, elem),
+            _ => self.builder.resize_mask(split, elem),
+        }
     }
 
     /// One where a mask of the input is set, and zero elsewhere.
     pub(super) fn mask_to_integer(&mut self, mask: ValueId, to: PrimType) -> Split {
+        if let Some(flags) = self.flags.get(mask) {
+            return self.builder.resize(flags, to);
+        }
         let (mask, one) = (self.mask(mask, to).read_as(to), self.builder.bits(to, 1));
         self.builder.map([&mask], |builder, [mask]| builder.and(to, mask, one))
     }
@@ -154,6 +160,15 @@ impl Builder<'_> {
             _ => self.compare(Op::Eq, ty, a, b),
         };
         self.not(ty, opposite)
+    }
+
+    /// A mask as wide as `elem` from booleans as memory holds them.
+    pub(super) fn mask_from_flags(&mut self, flags: &Split, elem: PrimType) -> Split {
+        let (flags, zero) = (self.resize(flags, elem.signed()), self.bits(elem.signed(), 0));
+        // Unlike a negation, a comparison gives a proper mask even in lanes that were not loaded.
+        self.map([&flags], |builder, [lanes]| {
+            builder.vector(VectorOp::Lt, flags.elem, &[zero, lanes])
+        })
     }
 
     /// The same mask with lanes as wide as `elem`.

@@ -75,6 +75,7 @@ fn legalize_function(function: &mut Function, target: Target) {
         widths,
         definitions: ArenaMap::new(),
         splits: ArenaMap::new(),
+        flags: ArenaMap::new(),
         renamed: ArenaMap::new(),
     };
     for id in layout {
@@ -91,6 +92,8 @@ struct Legalizer<'a> {
     definitions: ArenaMap<ValueId, &'a Inst>,
     /// The registers that hold each vector of the input.
     splits: ArenaMap<ValueId, Split>,
+    /// For each mask that was loaded, its bytes, which are zero or one.
+    flags: ArenaMap<ValueId, Split>,
     /// The scalars of the input that another value stands for.
     renamed: ArenaMap<ValueId, ValueId>,
 }
@@ -178,7 +181,7 @@ impl<'a> Legalizer<'a> {
             Inst::Library { op, ty, ref args, when, otherwise } => {
                 self.vector_library(op, ty, args, when, otherwise)
             }
-            Inst::Load { ref access } => self.load(access, self.builder.ty(result)),
+            Inst::Load { ref access } => self.load(access, result),
             _ => panic!("`{inst}` gives no vector"),
         }
     }

@@ -73,7 +73,9 @@ impl Legalizer<'_> {
     fn as_counting(&self, op: Op, ty: PrimType, args: &[ValueId]) -> Option<(ValueId, ValueId)> {
         let is = |value, number| self.constant(value).is_some_and(|it| it.as_int() == number);
         let as_mask = |value| match self.as_op(value)? {
-            (Op::Convert(_), PrimType::Bool, &[mask]) => Some(mask),
+            (Op::Convert(_), PrimType::Bool, &[mask]) if !self.flags.contains_idx(mask) => {
+                Some(mask)
+            }
             (Op::Select, _, &[mask, one, zero]) if is(one, 1) && is(zero, 0) => Some(mask),
             _ => None,
         };

@@ -115,6 +115,16 @@ impl Builder<'_> {
         {
             return register;
         }
+        let segment_lanes = SEGMENT_BYTES / vector.elem.bytes();
+        if skipped > segment_lanes && count < segment_lanes {
+            // The parts of an upper segment share one move across segments, which is slow.
+            let segment = self.part(vector, first - skipped % segment_lanes, segment_lanes);
+            return self.part(
+                &self.repeat(segment, vector.elem, segment_lanes),
+                skipped % segment_lanes,
+                count,
+            );
+        }
         self.shuffle(vector.elem, [register; 2], |lane| (lane < count).then_some(skipped + lane))
     }
 

@@ -65,31 +65,31 @@ fn a_mask_goes_round_a_loop_at_the_width_that_the_loop_uses() {
         Target::Base,
         build,
         expect![[r#"
-        f0 = fn test
-        b0(v0: i64, v1: i64, v2: i64)
-          v18: u32 = load [v1]
-          v19: u32x4 = vector from_scalar.u32 v18
-          v20: i8x16 = 0i8
-          v21: i8x16 = vector lt.i8 v20, v19
-          v22: f32x4 = load [v2]
-          v5: i64 = 0i64
-          v6: i64 = 1i64
-          v7: i64 = 10i64
-          v23: i32x4 = vector convert[i32].i8 v21
-          jump b1(v5, v23, v22)
-        b1(v8: i64, v24: i32x4, v25: f32x4)
-          v26: f32x4 = vector mul.f32 v25, v25
-          v27: f32x4 = vector lt.f32 v26, v25
-          v28: i32x4 = vector and.i32 v24, v27
-          v29: f32x4 = vector select.f32 v28, v26, v25
-          v15: i64 = add.i64 v8, v6
-          v16: bool = lt.i64 v15, v7
-          if v16 then b1(v15, v28, v29) else b2()
-        b2()
-          store v29, [v2]
-          v17: i64 = 0i64
-          return v17
-    "#]],
+            f0 = fn test
+            b0(v0: i64, v1: i64, v2: i64)
+              v18: u32 = load [v1]
+              v19: u32x4 = vector from_scalar.u32 v18
+              v20: i32x4 = vector convert[i32].u8 v19
+              v21: i32x4 = 0i32
+              v22: i32x4 = vector lt.i32 v21, v20
+              v23: f32x4 = load [v2]
+              v5: i64 = 0i64
+              v6: i64 = 1i64
+              v7: i64 = 10i64
+              jump b1(v5, v22, v23)
+            b1(v8: i64, v24: i32x4, v25: f32x4)
+              v26: f32x4 = vector mul.f32 v25, v25
+              v27: f32x4 = vector lt.f32 v26, v25
+              v28: i32x4 = vector and.i32 v24, v27
+              v29: f32x4 = vector select.f32 v28, v26, v25
+              v15: i64 = add.i64 v8, v6
+              v16: bool = lt.i64 v15, v7
+              if v16 then b1(v15, v28, v29) else b2()
+            b2()
+              store v29, [v2]
+              v17: i64 = 0i64
+              return v17
+        "#]],
     );
 }
 

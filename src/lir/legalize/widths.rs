@@ -53,13 +53,12 @@ impl MaskWidths {
             Inst::Op { ty: PrimType::Bool, .. } => {}
             Inst::Op { op: Op::Select, ty, ref args } => vote(Some(args[0]), ty),
             Inst::Op { ty, .. } => vote(stmt.result, ty),
-            Inst::Load { access } | Inst::Store { access, .. } => {
-                let moved = match stmt.inst {
-                    Inst::Store { value, .. } => value,
-                    _ => stmt.result.expect("a load has a result"),
-                };
-                vote(access.mask, function.values[moved].elem);
-                vote(Some(moved), PrimType::Bool);
+            Inst::Load { access } => {
+                vote(access.mask, function.values[stmt.result.expect("a load has a result")].elem);
+            }
+            Inst::Store { access, value } => {
+                vote(access.mask, function.values[value].elem);
+                vote(Some(value), PrimType::Bool);
             }
             _ => {}
         }

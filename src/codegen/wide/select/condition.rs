@@ -2,11 +2,11 @@
 //! its block that needs it, since that is cheaper than keeping its result in a register.
 
 use iced_x86::{Code, OpKind};
-use regalloc2::VReg;
 
 use super::operand::working_size;
 use super::{Selector, table};
 use crate::codegen::wide::machine::{Action, Arg, Condition, Size};
+use crate::codegen::wide::register::Virtual;
 use crate::lir::{Inst, ValueId, VectorOp};
 use crate::primitive::{Op, PrimType};
 
@@ -30,7 +30,7 @@ impl Selector<'_> {
     }
 
     /// The result of a comparison or a test, in a register.
-    pub(super) fn boolean(&mut self, boolean: ValueId) -> VReg {
+    pub(super) fn boolean(&mut self, boolean: ValueId) -> Virtual {
         let zero = self.number(0);
         let condition = self.condition(boolean);
         // Whether this comparison survives is not known yet, so nothing else may rely on it.
@@ -44,7 +44,7 @@ impl Selector<'_> {
         ty: PrimType,
         [then, otherwise]: [ValueId; 2],
         test: impl FnOnce(&mut Self) -> Condition,
-    ) -> VReg {
+    ) -> Virtual {
         let size = working_size(ty);
         let is_swapped = self.is_better_target(then, otherwise, size);
         let (kept, moved) = if is_swapped { (then, otherwise) } else { (otherwise, then) };
@@ -57,9 +57,9 @@ impl Selector<'_> {
         &mut self,
         condition: Condition,
         size: Size,
-        kept: VReg,
+        kept: Virtual,
         moved: Arg,
-    ) -> VReg {
+    ) -> Virtual {
         let code = table::conditional(condition).1[usize::from(size == Size::Qword)];
         self.update(Action::Conditional(code), size, kept, &[moved])
     }

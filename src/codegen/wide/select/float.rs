@@ -1,13 +1,13 @@
 //! Operations on scalar floats, which live in the lowest lane of a vector register.
 
 use iced_x86::Code;
-use regalloc2::VReg;
 
 use super::operand::working_size;
 use super::table::{self, by_precision};
 use super::{Selector, class_of};
 use crate::codegen::wide::machine::Size::Xmm;
-use crate::codegen::wide::machine::{Action, Arg, GENERAL, Size};
+use crate::codegen::wide::machine::{Action, Arg, Size};
+use crate::codegen::wide::register::{Class, Virtual};
 use crate::lir::{Inst, Type, ValueId, VectorOp};
 use crate::primitive::{Op, PrimType};
 
@@ -15,7 +15,7 @@ use crate::primitive::{Op, PrimType};
 const LOGIC_DEPTH: u32 = 3;
 
 impl Selector<'_> {
-    pub(super) fn float(&mut self, op: Op, ty: PrimType, args: &[ValueId]) -> VReg {
+    pub(super) fn float(&mut self, op: Op, ty: PrimType, args: &[ValueId]) -> Virtual {
         match (op, args) {
             (Op::Select, &[boolean, then, otherwise]) => {
                 self.select_float(ty, boolean, then, otherwise)
@@ -43,14 +43,14 @@ impl Selector<'_> {
         }
     }
 
-    fn float_binary(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> VReg {
+    fn float_binary(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let args = [self.read(a, Xmm), self.partial_source(b, Xmm, ty.bytes())];
         self.compute(table::scalar_float(op, ty), Xmm, &args)
     }
 
     /// A unary instruction, which takes its upper lanes from its operand so as to wait for
     /// nothing else.
-    fn in_place(&mut self, code: Code, a: ValueId, mode: Option<u8>) -> VReg {
+    fn in_place(&mut self, code: Code, a: ValueId, mode: Option<u8>) -> Virtual {
         let a = self.read(a, Xmm);
         match mode {
             Some(mode) => self.compute(code, Xmm, &[a, a, Arg::byte(mode)]),
@@ -66,7 +66,7 @@ impl Selector<'_> {
         size: Size,
         bytes: usize,
         [a, b, c]: [ValueId; 3],
-    ) -> VReg {
+    ) -> Virtual {
         let [a, b] = self.memory_last(a, b, bytes);
         let is_free = |it| self.usage.dies(it, self.now) && !self.is_in_memory(it, bytes);
         let (code, [target, register, source]) = if is_free(c) {
@@ -86,7 +86,7 @@ impl Selector<'_> {
     }
 
     /// The instruction gives its second operand if either is NaN, where the first is wanted.
-    fn float_extreme(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> VReg {
+    fn float_extreme(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let usual = self.float_binary(op, ty, a, b);
         if matches!(self.definition(b), Some(Inst::Const(b)) if !b.as_f64().is_nan()) {
             return usual;
@@ -96,7 +96,7 @@ impl Selector<'_> {
         self.compute(by_precision(ty, table::SCALAR_BLEND), Xmm, &args)
     }
 
-    pub(super) fn float_mask(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> VReg {
+    pub(super) fn float_mask(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let predicate = Arg::byte(table::predicate(comparison_op(op)));
         let args = [self.read(a, Xmm), self.partial_source(b, Xmm, ty.bytes()), predicate];
         self.compute(by_precision(ty, table::SCALAR_MASK), Xmm, &args)
@@ -108,7 +108,7 @@ impl Selector<'_> {
         boolean: ValueId,
         then: ValueId,
         otherwise: ValueId,
-    ) -> VReg {
+    ) -> Virtual {
         let mask =
             match self.definition(boolean).filter(|_| self.usage.is_in_block(boolean, self.now)) {
                 Some(Inst::Op { op: Op::Not, args, .. }) => {
@@ -137,7 +137,7 @@ impl Selector<'_> {
         self.compute(by_precision(ty, table::SCALAR_BLEND), Xmm, &args)
     }
 
-    pub(super) fn convert_to_float(&mut self, a: ValueId, to: PrimType) -> VReg {
+    pub(super) fn convert_to_float(&mut self, a: ValueId, to: PrimType) -> Virtual {
         let from = self.ty(a).elem;
         if from.is_float() {
             return self.in_place(by_precision(from, table::OTHER_PRECISION), a, None);
@@ -147,11 +147,11 @@ impl Selector<'_> {
         self.compute(table::by_size(size, by_precision(to, table::FROM_INTEGER)), Xmm, &args)
     }
 
-    pub(super) fn bitcast(&mut self, a: ValueId, to: PrimType) -> VReg {
+    pub(super) fn bitcast(&mut self, a: ValueId, to: PrimType) -> Virtual {
         let (from, size) = (self.ty(a), Size::of(to.bytes()));
         if class_of(from) == class_of(Type::scalar(to)) {
             self.register(a)
-        } else if class_of(from) != GENERAL {
+        } else if class_of(from) != Class::General {
             let a = self.read(a, Xmm);
             self.compute(table::by_size(size, table::FROM_VECTOR), size, &[a])
         } else if self.is_float_logic(a, LOGIC_DEPTH) {
@@ -172,7 +172,7 @@ impl Selector<'_> {
         }
     }
 
-    fn float_logic(&mut self, value: ValueId) -> VReg {
+    fn float_logic(&mut self, value: ValueId) -> Virtual {
         let (code, [a, b]) = match self.as_op(value) {
             Some((Op::Bitcast(_), &[a])) => return self.register(a),
             Some((Op::And, &[a, b])) => (Code::VEX_Vandps_xmm_xmm_xmmm128, [a, b]),
@@ -192,9 +192,9 @@ impl Selector<'_> {
     }
 
     /// A vector register that starts with a scalar.
-    pub(super) fn in_lowest_lane(&mut self, scalar: ValueId) -> VReg {
+    pub(super) fn in_lowest_lane(&mut self, scalar: ValueId) -> Virtual {
         let ty = self.ty(scalar);
-        if class_of(ty) != GENERAL {
+        if class_of(ty) != Class::General {
             return self.register(scalar);
         }
         let size = working_size(ty.elem);

@@ -1,18 +1,18 @@
 //! Operations on scalar integers and booleans.
 
 use iced_x86::Code;
-use regalloc2::{Operand, VReg};
 
 use super::Selector;
 use super::condition::{full_immediate, short_immediate};
 use super::operand::working_size;
 use super::table::{self, Arithmetic};
-use crate::codegen::wide::machine::{Action, Arg, Condition, GENERAL, RAX, RCX, RDX, Size};
+use crate::codegen::wide::machine::{Action, Arg, Base, Condition, Index, Memory, Size};
+use crate::codegen::wide::register::{Class, Operand, RAX, RCX, RDX, Role, Virtual};
 use crate::lir::{Address, ValueId};
 use crate::primitive::{Op, PrimType};
 
 impl Selector<'_> {
-    pub(super) fn integer(&mut self, op: Op, ty: PrimType, args: &[ValueId]) -> VReg {
+    pub(super) fn integer(&mut self, op: Op, ty: PrimType, args: &[ValueId]) -> Virtual {
         let size = working_size(ty);
         match (op, args) {
             (Op::Select, &[boolean, a, b]) => self.pick(ty, [a, b], |it| it.condition(boolean)),
@@ -47,7 +47,7 @@ impl Selector<'_> {
     }
 
     /// A register that holds the value of type `ty` in all of `size`.
-    fn extended(&mut self, value: ValueId, ty: PrimType, size: Size) -> VReg {
+    fn extended(&mut self, value: ValueId, ty: PrimType, size: Size) -> Virtual {
         if ty.bytes() == size.bytes() || ty == PrimType::Bool {
             return self.register(value);
         }
@@ -57,7 +57,7 @@ impl Selector<'_> {
         self.compute(table::extension(ty, size), size, &[source])
     }
 
-    fn extreme(&mut self, ty: PrimType, [a, b]: [ValueId; 2], when_less: [ValueId; 2]) -> VReg {
+    fn extreme(&mut self, ty: PrimType, [a, b]: [ValueId; 2], when_less: [ValueId; 2]) -> Virtual {
         self.pick(ty, when_less, |selector| selector.compare(Op::Lt, ty, a, b))
     }
 
@@ -74,13 +74,13 @@ impl Selector<'_> {
         rank(a) > rank(b)
     }
 
-    fn commutative(&mut self, codes: &Arithmetic, size: Size, a: ValueId, b: ValueId) -> VReg {
+    fn commutative(&mut self, codes: &Arithmetic, size: Size, a: ValueId, b: ValueId) -> Virtual {
         let is_swapped = self.constant(a).is_some()
             || (self.constant(b).is_none() && self.is_better_target(b, a, size));
         if is_swapped { self.binary(codes, size, b, a) } else { self.binary(codes, size, a, b) }
     }
 
-    fn binary(&mut self, codes: &Arithmetic, size: Size, a: ValueId, b: ValueId) -> VReg {
+    fn binary(&mut self, codes: &Arithmetic, size: Size, a: ValueId, b: ValueId) -> Virtual {
         let a = self.own_register(a);
         if let Some(immediate) = self.immediate(b) {
             return self.with_immediate(codes, size, a, immediate);
@@ -89,17 +89,30 @@ impl Selector<'_> {
         self.update(Action::Compute(table::by_size(size, codes.plain)), size, a, &[b])
     }
 
-    fn with_immediate(&mut self, codes: &Arithmetic, size: Size, a: VReg, immediate: i32) -> VReg {
+    fn with_immediate(
+        &mut self,
+        codes: &Arithmetic,
+        size: Size,
+        a: Virtual,
+        immediate: i32,
+    ) -> Virtual {
         let (code, immediate) = codes.immediate_form(size, immediate);
         self.update(Action::Compute(code), size, a, &[immediate])
     }
 
-    fn effective_address(&mut self, size: Size, address: Address) -> VReg {
+    fn effective_address(&mut self, size: Size, address: Address) -> Virtual {
         let memory = Arg::Memory(self.addressing_mode(address));
-        self.compute(table::by_size(size, [Code::Lea_r32_m, Code::Lea_r64_m]), size, &[memory])
+        self.compute(table::by_size(size, table::EFFECTIVE_ADDRESS), size, &[memory])
     }
 
-    fn add(&mut self, size: Size, a: ValueId, b: ValueId) -> VReg {
+    /// A product with 2, 4 or 8 that leaves its operand as it is.
+    fn scaled(&mut self, size: Size, a: ValueId, scale: u8) -> Virtual {
+        let index = Some(Index { register: self.register(a), size: Size::Qword, scale });
+        let memory = Arg::Memory(Memory { base: Base::None, index, offset: 0 });
+        self.compute(table::by_size(size, table::EFFECTIVE_ADDRESS), size, &[memory])
+    }
+
+    fn add(&mut self, size: Size, a: ValueId, b: ValueId) -> Virtual {
         let (a, b) = if self.constant(a).is_some() { (b, a) } else { (a, b) };
         if let Some(offset) = self.immediate(b) {
             return self.add_immediate(size, a, offset);
@@ -114,7 +127,7 @@ impl Selector<'_> {
         self.effective_address(size, sum)
     }
 
-    fn add_immediate(&mut self, size: Size, a: ValueId, offset: i32) -> VReg {
+    fn add_immediate(&mut self, size: Size, a: ValueId, offset: i32) -> Virtual {
         if self.usage.dies(a, self.now) {
             let a = self.own_register(a);
             return self.with_immediate(&table::ADD, size, a, offset);
@@ -122,7 +135,7 @@ impl Selector<'_> {
         self.effective_address(size, Address { base: a, index: None, offset })
     }
 
-    fn subtract(&mut self, size: Size, a: ValueId, b: ValueId) -> VReg {
+    fn subtract(&mut self, size: Size, a: ValueId, b: ValueId) -> Virtual {
         if let Some(offset) = self.immediate(b).and_then(i32::checked_neg) {
             return self.add_immediate(size, a, offset);
         }
@@ -133,7 +146,7 @@ impl Selector<'_> {
         self.binary(&table::SUBTRACT, size, a, b)
     }
 
-    pub(super) fn negate(&mut self, size: Size, a: VReg) -> VReg {
+    pub(super) fn negate(&mut self, size: Size, a: Virtual) -> Virtual {
         self.update(
             Action::Compute(table::by_size(size, [Code::Neg_rm32, Code::Neg_rm64])),
             size,
@@ -142,7 +155,7 @@ impl Selector<'_> {
         )
     }
 
-    fn and(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> VReg {
+    fn and(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let size = working_size(ty);
         for (a, b) in [(a, b), (b, a)] {
             let kept = match (self.constant(b), self.as_op(b)) {
@@ -160,7 +173,7 @@ impl Selector<'_> {
         self.commutative(&table::AND, size, a, b)
     }
 
-    fn multiply(&mut self, size: Size, a: ValueId, b: ValueId) -> VReg {
+    fn multiply(&mut self, size: Size, a: ValueId, b: ValueId) -> Virtual {
         let (a, b) = if self.constant(a).is_some() { (b, a) } else { (a, b) };
         match self.immediate(b) {
             Some(factor @ (2 | 3 | 5 | 9)) => self.effective_address(
@@ -180,7 +193,7 @@ impl Selector<'_> {
         }
     }
 
-    fn multiply_high(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> VReg {
+    fn multiply_high(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let size = Size::Qword;
         if ty.bits() < 64 {
             let [a, b] = [a, b].map(|it| self.extended(it, ty, size));
@@ -195,11 +208,11 @@ impl Selector<'_> {
         let [a, b] = self.memory_last(a, b, ty.bytes());
         let (a, b) = (self.own_register(a), self.source(b, size));
         let code = if ty.is_signed() { Code::Imul_rm64 } else { Code::Mul_rm64 };
-        self.on_register_pair(code, b, &[Operand::reg_fixed_use(a, RAX)]).1
+        self.on_register_pair(code, b, &[a.with(Role::ReadFrom(RAX))]).1
     }
 
     /// The quotient and the remainder.
-    fn divide(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> (VReg, VReg) {
+    fn divide(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> (Virtual, Virtual) {
         let size = working_size(ty);
         let [low, divisor] = [a, b].map(|it| self.extended(it, ty, size));
         let (high, codes) = if ty.is_signed() {
@@ -210,21 +223,31 @@ impl Selector<'_> {
         } else {
             (self.number(0), table::DIVIDE)
         };
-        let dividend = [Operand::reg_fixed_use(low, RAX), Operand::reg_fixed_use(high, RDX)];
+        let dividend = [low.with(Role::ReadFrom(RAX)), high.with(Role::ReadFrom(RDX))];
         self.on_register_pair(table::by_size(size, codes), Arg::anywhere(divisor, size), &dividend)
     }
 
     /// An instruction that writes `rax` and `rdx`.
-    fn on_register_pair(&mut self, code: Code, source: Arg, inputs: &[Operand]) -> (VReg, VReg) {
-        let (low, high) = (self.fresh(GENERAL), self.fresh(GENERAL));
-        let outputs = [Operand::reg_fixed_def(low, RAX), Operand::reg_fixed_def(high, RDX)];
+    fn on_register_pair(
+        &mut self,
+        code: Code,
+        source: Arg,
+        inputs: &[Operand],
+    ) -> (Virtual, Virtual) {
+        let (low, high) = (self.fresh(Class::General), self.fresh(Class::General));
+        let outputs = [low.with(Role::WriteTo(RAX)), high.with(Role::WriteTo(RDX))];
         let implicit = inputs.iter().copied().chain(outputs).map(Arg::Implicit);
         self.emit(Action::Compute(code), [source].into_iter().chain(implicit));
         (low, high)
     }
 
-    fn shift(&mut self, op: Op, ty: PrimType, a: ValueId, amount: ValueId) -> VReg {
+    fn shift(&mut self, op: Op, ty: PrimType, a: ValueId, amount: ValueId) -> Virtual {
         let (size, limit) = (working_size(ty), ty.bits() - 1);
+        if let (Op::Shl, Some(amount @ 1..=3)) = (op, self.constant(amount))
+            && !self.usage.dies(a, self.now)
+        {
+            return self.scaled(size, a, 1 << amount);
+        }
         let (codes, a) = match op {
             Op::Shl => (&table::SHIFT_LEFT, self.register(a)),
             _ if ty.is_signed() => (&table::SHIFT_IN_SIGN, self.extended(a, ty, size)),
@@ -244,7 +267,7 @@ impl Selector<'_> {
         )
     }
 
-    fn shift_by(&mut self, codes: &table::Shift, size: Size, a: VReg, amount: u32) -> VReg {
+    fn shift_by(&mut self, codes: &table::Shift, size: Size, a: Virtual, amount: u32) -> Virtual {
         self.update(
             Action::Compute(table::by_size(size, codes.constant)),
             size,
@@ -253,7 +276,7 @@ impl Selector<'_> {
         )
     }
 
-    fn rotate(&mut self, ty: PrimType, a: ValueId, amount: ValueId) -> VReg {
+    fn rotate(&mut self, ty: PrimType, a: ValueId, amount: ValueId) -> Virtual {
         let size = Size::of(ty.bytes());
         if let Some(amount) = self.constant(amount).filter(|_| ty.bits() >= 32) {
             let args =
@@ -261,11 +284,11 @@ impl Selector<'_> {
             return self.compute(table::by_size(size, table::ROTATE_RIGHT_BY), size, &args);
         }
         let (a, amount) = (self.own_register(a), self.own_register(amount));
-        let amount = Arg::Value(Operand::reg_fixed_use(amount, RCX), Size::Byte);
+        let amount = Arg::Value(amount.with(Role::ReadFrom(RCX)), Size::Byte);
         self.update(Action::Compute(table::by_width(ty, table::ROTATE_LEFT)), size, a, &[amount])
     }
 
-    fn count_bits(&mut self, op: Op, ty: PrimType, a: ValueId) -> VReg {
+    fn count_bits(&mut self, op: Op, ty: PrimType, a: ValueId) -> Virtual {
         let size = working_size(ty);
         let padding = size.bytes() as i32 * 8 - ty.bits() as i32;
         let mut a = self.extended(a, ty.unsigned(), size);

@@ -1,11 +1,11 @@
 //! Addressing modes, loads and stores.
 
 use iced_x86::{Code, OpKind};
-use regalloc2::{Operand, VReg};
 
 use super::operand::working_size;
 use super::{Selector, class_of, table};
-use crate::codegen::wide::machine::{Action, Arg, Base, GENERAL, Index, Memory, Size, VECTOR};
+use crate::codegen::wide::machine::{Action, Arg, Base, Index, Memory, Size};
+use crate::codegen::wide::register::{Class, Role, Virtual};
 use crate::lir::{Access, Address, Inst, Spread, Type, ValueId};
 use crate::primitive::Op;
 
@@ -85,7 +85,7 @@ impl Selector<'_> {
         Memory { base, index, offset }
     }
 
-    pub(super) fn load(&mut self, access: &Access, ty: Type) -> VReg {
+    pub(super) fn load(&mut self, access: &Access, ty: Type) -> Virtual {
         if let Spread::Indexed(indices, scale) = access.spread {
             return self.gather(access, indices, scale, ty);
         }
@@ -95,7 +95,7 @@ impl Selector<'_> {
             return self.compute(table::masked_moves(ty.elem).0, Size::Ymm, &[mask, memory]);
         }
         let (code, size) = match (class_of(ty), ty.bytes()) {
-            (GENERAL, _) => {
+            (Class::General, _) => {
                 (table::extension(ty.elem.unsigned(), working_size(ty.elem)), working_size(ty.elem))
             }
             (_, 4) => (Code::VEX_Vmovss_xmm_m32, Size::Xmm),
@@ -106,15 +106,15 @@ impl Selector<'_> {
         self.compute(code, size, &[memory])
     }
 
-    fn gather(&mut self, access: &Access, indices: ValueId, scale: u8, ty: Type) -> VReg {
+    fn gather(&mut self, access: &Access, indices: ValueId, scale: u8, ty: Type) -> Virtual {
         let (index_ty, size) = (self.ty(indices).elem, Size::of(ty.bytes()));
         let index_size = Size::of(usize::from(ty.lanes) * index_ty.bytes());
         let index = Index { register: self.register(indices), size: index_size, scale };
         let memory = Memory { index: Some(index), ..self.addressing_mode(access.address) };
         let mask = access.mask.map(|mask| self.read(mask, Size::Ymm));
-        let (result, temporary) = (self.fresh(VECTOR), self.fresh(VECTOR));
+        let (result, temporary) = (self.fresh(Class::Vector), self.fresh(Class::Vector));
         let [output, temporary] =
-            [result, temporary].map(|it| Arg::Value(Operand::reg_def_at_start(it), size));
+            [result, temporary].map(|it| Arg::Value(it.with(Role::WriteEarly), size));
         let action = Action::Gather(table::gather(ty.elem, index_ty));
         self.emit(action, [output, Arg::Memory(memory), temporary].into_iter().chain(mask));
         result
@@ -143,7 +143,7 @@ impl Selector<'_> {
                 };
                 (code, vec![Arg::Immediate(kind, immediate.into())])
             }
-            _ if class_of(ty) == GENERAL => (
+            _ if class_of(ty) == Class::General => (
                 table::by_width(ty.elem, table::STORE),
                 vec![self.read(value, Size::of(ty.bytes()))],
             ),

@@ -21,11 +21,11 @@ mod vector;
 
 use iced_x86::Code;
 use la_arena::ArenaMap;
-use regalloc2::{Block, Operand, RegClass, VReg};
 use smallvec::SmallVec;
 
-use super::machine::{ARGUMENTS, Action, Arg, BasicBlock, Condition, GENERAL, Instr, Literal};
-use super::machine::{Program, RAX, Size, VECTOR};
+use super::machine::{Action, Arg, BasicBlock, Condition, Instr, Literal};
+use super::machine::{Program, Size};
+use super::register::{ARGUMENTS, Class, RAX, Role, Virtual};
 use crate::codegen::machine_code::Symbol;
 use crate::lir::{BlockId, Callee, Edge, Exit, Function, Inst, Stmt, Type, ValueId};
 use crate::primitive::{Op, PrimType};
@@ -44,7 +44,7 @@ pub(super) fn select(function: &Function) -> Program {
     };
     let mut count = 0;
     for &id in &function.layout {
-        selector.labels.insert(id, Block::new(count));
+        selector.labels.insert(id, count);
         count += 1 + selector.detours(id).count();
     }
     function.layout.iter().for_each(|&id| selector.block(id));
@@ -58,12 +58,12 @@ struct Selector<'a> {
     now: Moment,
     program: Program,
     /// The register of each value that is not a constant. Values may share one.
-    registers: ArenaMap<ValueId, VReg>,
+    registers: ArenaMap<ValueId, Virtual>,
     /// The constants made lately, each with the number of instructions at its last use.
-    recent: SmallVec<[(ValueId, VReg, usize); 8]>,
+    recent: SmallVec<[(ValueId, Virtual, usize); 8]>,
     /// The boolean that the flags still hold, and the condition that stands for it.
     flags: Option<(ValueId, Condition)>,
-    labels: ArenaMap<BlockId, Block>,
+    labels: ArenaMap<BlockId, usize>,
 }
 
 impl<'a> Selector<'a> {
@@ -88,7 +88,7 @@ impl<'a> Selector<'a> {
             let fixed = params.into_iter().zip(ARGUMENTS);
             self.emit(
                 Action::Enter,
-                fixed.map(|(it, to)| Arg::Implicit(Operand::reg_fixed_def(it, to))),
+                fixed.map(|(it, to)| Arg::Implicit(it.with(Role::WriteTo(to)))),
             );
         } else {
             self.current().params = params;
@@ -102,13 +102,13 @@ impl<'a> Selector<'a> {
             Exit::Branch { condition, .. } => self.branch(id, *condition),
             Exit::Return(status) => {
                 let status = self.register(*status);
-                self.close(Action::Return, &[Arg::Implicit(Operand::reg_fixed_use(status, RAX))]);
+                self.close(Action::Return, &[Arg::Implicit(status.with(Role::ReadFrom(RAX)))]);
             }
             Exit::Open => panic!("a block has no exit"),
         }
     }
 
-    fn param(&mut self, param: ValueId) -> VReg {
+    fn param(&mut self, param: ValueId) -> Virtual {
         let register = self.fresh(class_of(self.ty(param)));
         self.registers.insert(param, register);
         register
@@ -122,7 +122,7 @@ impl<'a> Selector<'a> {
             if !self.needs_detour(edge) {
                 return self.labels[edge.to];
             }
-            detour = detour.next();
+            detour += 1;
             detour
         });
         self.current().successors = successors.collect();
@@ -182,23 +182,23 @@ impl<'a> Selector<'a> {
         self.registers.insert(result, register);
     }
 
-    fn scalar(&mut self, op: Op, ty: PrimType, args: &[ValueId], result: ValueId) -> VReg {
+    fn scalar(&mut self, op: Op, ty: PrimType, args: &[ValueId], result: ValueId) -> Virtual {
         match op {
             _ if op.is_comparison() => self.boolean(result),
             Op::Bitcast(to) => self.bitcast(args[0], to),
             Op::Convert(to) if to.is_float() => self.convert_to_float(args[0], to),
-            _ if class_of(Type::scalar(ty)) == VECTOR => self.float(op, ty, args),
+            _ if class_of(Type::scalar(ty)) == Class::Vector => self.float(op, ty, args),
             _ => self.integer(op, ty, args),
         }
     }
 
-    fn call(&mut self, callee: Callee, args: &[ValueId]) -> VReg {
+    fn call(&mut self, callee: Callee, args: &[ValueId]) -> Virtual {
         let mut operands = vec![self.literal(Literal::Address(Symbol::Callee(callee)))];
         for (&arg, to) in args.iter().zip(ARGUMENTS) {
-            operands.push(Arg::Implicit(Operand::reg_fixed_use(self.own_register(arg), to)));
+            operands.push(Arg::Implicit(self.own_register(arg).with(Role::ReadFrom(to))));
         }
-        let result = self.fresh(GENERAL);
-        operands.push(Arg::Implicit(Operand::reg_fixed_def(result, RAX)));
+        let result = self.fresh(Class::General);
+        operands.push(Arg::Implicit(result.with(Role::WriteTo(RAX))));
         self.emit(Action::Call, operands);
         self.recent.clear();
         result
@@ -208,9 +208,9 @@ impl<'a> Selector<'a> {
         self.function.values[value]
     }
 
-    fn fresh(&mut self, class: RegClass) -> VReg {
+    fn fresh(&mut self, class: Class) -> Virtual {
         self.program.register_count += 1;
-        VReg::new(self.program.register_count - 1, class)
+        Virtual::new(self.program.register_count - 1, class)
     }
 
     fn emit(&mut self, action: Action, args: impl IntoIterator<Item = Arg>) {
@@ -221,15 +221,15 @@ impl<'a> Selector<'a> {
     }
 
     /// An instruction that writes its first operand, and reads the others.
-    fn compute(&mut self, code: Code, size: Size, sources: &[Arg]) -> VReg {
+    fn compute(&mut self, code: Code, size: Size, sources: &[Arg]) -> Virtual {
         let result = self.fresh(size.class());
-        let output = Arg::Value(Operand::reg_def(result), size);
+        let output = Arg::Value(result.with(Role::Write), size);
         self.emit(Action::Compute(code), [output].into_iter().chain(sources.iter().copied()));
         result
     }
 
     /// An instruction that reads its first operand too.
-    fn update(&mut self, action: Action, size: Size, input: VReg, sources: &[Arg]) -> VReg {
+    fn update(&mut self, action: Action, size: Size, input: Virtual, sources: &[Arg]) -> Virtual {
         let output = self.fresh(size.class());
         self.emit(
             action,
@@ -239,10 +239,10 @@ impl<'a> Selector<'a> {
     }
 }
 
-fn class_of(ty: Type) -> RegClass {
+fn class_of(ty: Type) -> Class {
     if ty.is_vector() || matches!(ty.elem, PrimType::F32 | PrimType::F64) {
-        VECTOR
+        Class::Vector
     } else {
-        GENERAL
+        Class::General
     }
 }

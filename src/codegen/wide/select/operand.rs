@@ -1,11 +1,11 @@
 //! Turns values into operands: registers, immediates, literals and absorbed loads.
 
 use iced_x86::{Code, OpKind};
-use regalloc2::VReg;
 
 use super::{Selector, class_of};
 use crate::codegen::machine_code::Symbol;
-use crate::codegen::wide::machine::{Arg, Base, GENERAL, Literal, Memory, Size};
+use crate::codegen::wide::machine::{Arg, Base, Literal, Memory, Size};
+use crate::codegen::wide::register::{Class, Virtual};
 use crate::lir::vector::RegisterBytes;
 use crate::lir::{Access, Address, Callee, Inst, Spread, ValueId, VectorOp};
 use crate::primitive::{Op, PrimType};
@@ -121,7 +121,7 @@ impl<'a> Selector<'a> {
             return Arg::Memory(self.address(address));
         }
         match self.constant_bytes(value) {
-            Some(constant) if size.class() != GENERAL || self.immediate(value).is_none() => {
+            Some(constant) if size.class() != Class::General || self.immediate(value).is_none() => {
                 self.literal(Literal::Bytes(constant, bytes))
             }
             _ => Arg::anywhere(self.register(value), size),
@@ -132,7 +132,7 @@ impl<'a> Selector<'a> {
         Arg::read(self.register(value), size)
     }
 
-    pub(super) fn register(&mut self, value: ValueId) -> VReg {
+    pub(super) fn register(&mut self, value: ValueId) -> Virtual {
         if let Some(&register) = self.registers.get(value) {
             return register;
         }
@@ -148,7 +148,7 @@ impl<'a> Selector<'a> {
     }
 
     /// Like [`Self::register`], but a constant gets one that nothing else reads.
-    pub(super) fn own_register(&mut self, value: ValueId) -> VReg {
+    pub(super) fn own_register(&mut self, value: ValueId) -> Virtual {
         if let Some(&register) = self.registers.get(value) {
             return register;
         }
@@ -160,7 +160,7 @@ impl<'a> Selector<'a> {
             }
             Inst::DataAddress(data) => Symbol::Data(data),
             Inst::FuncAddress(function) => Symbol::Callee(Callee::Function(function)),
-            Inst::Const(constant) if class_of(ty) == GENERAL => {
+            Inst::Const(constant) if class_of(ty) == Class::General => {
                 return self.number(constant.bits());
             }
             _ => {
@@ -174,7 +174,7 @@ impl<'a> Selector<'a> {
         self.compute(Code::Mov_r64_rm64, Size::Qword, &[address])
     }
 
-    pub(super) fn number(&mut self, bits: u64) -> VReg {
+    pub(super) fn number(&mut self, bits: u64) -> Virtual {
         let (code, size, kind) = match bits {
             0 => return self.compute(Code::Xor_r32_rm32, Size::Dword, &[Arg::Again]),
             _ if u32::try_from(bits).is_ok() => {
@@ -188,7 +188,7 @@ impl<'a> Selector<'a> {
         self.compute(code, size, &[Arg::Immediate(kind, bits as i64)])
     }
 
-    pub(super) fn vector_constant(&mut self, bytes: RegisterBytes, size: Size) -> VReg {
+    pub(super) fn vector_constant(&mut self, bytes: RegisterBytes, size: Size) -> Virtual {
         if bytes.iter().all(|&byte| byte == 0) {
             return self.vector_zero();
         }
@@ -204,7 +204,7 @@ impl<'a> Selector<'a> {
         self.compute(code, size, &[literal])
     }
 
-    pub(super) fn vector_zero(&mut self) -> VReg {
+    pub(super) fn vector_zero(&mut self) -> Virtual {
         self.compute(Code::VEX_Vxorps_xmm_xmm_xmmm128, Size::Xmm, &[Arg::Again; 2])
     }
 

@@ -5,11 +5,11 @@
 //! within the segments and one across them, and failing that is taken apart.
 
 use iced_x86::Code;
-use regalloc2::VReg;
 
 use super::Selector;
 use crate::codegen::wide::machine::Size::{Xmm, Ymm};
 use crate::codegen::wide::machine::{Arg, Literal};
+use crate::codegen::wide::register::Virtual;
 use crate::lir::ValueId;
 use crate::lir::vector::{ANY_BYTE, RegisterBytes};
 
@@ -32,7 +32,7 @@ impl Selector<'_> {
         pattern: RegisterBytes,
         a: ValueId,
         b: ValueId,
-    ) -> VReg {
+    ) -> Virtual {
         let sources = [self.register(a), self.register(b)];
         self.shuffle(
             Pattern(pattern.map(|from| (from != ANY_BYTE).then_some(from.into()))),
@@ -40,7 +40,7 @@ impl Selector<'_> {
         )
     }
 
-    fn shuffle(&mut self, pattern: Bytes, [a, b]: [VReg; 2]) -> VReg {
+    fn shuffle(&mut self, pattern: Bytes, [a, b]: [Virtual; 2]) -> Virtual {
         let uses = |operand| pattern.entries().any(|(_, from)| from / REGISTER == operand);
         let (pattern, sources) = match (uses(0), uses(1)) {
             (true, true) if a != b => (pattern, [a, b]),
@@ -72,7 +72,7 @@ impl Selector<'_> {
         }
     }
 
-    fn move_segments(&mut self, Pattern(segments): Pattern<2>, sources: [VReg; 2]) -> VReg {
+    fn move_segments(&mut self, Pattern(segments): Pattern<2>, sources: [Virtual; 2]) -> Virtual {
         let holder = |segment: usize| sources[segment / 2];
         match segments {
             [Some(low), None] => {
@@ -92,7 +92,7 @@ impl Selector<'_> {
         }
     }
 
-    fn permute(&mut self, dwords: Pattern<8>, a: VReg) -> VReg {
+    fn permute(&mut self, dwords: Pattern<8>, a: Virtual) -> Virtual {
         if let Some(Pattern::<4>(qwords)) = dwords.in_units() {
             return self.with_byte(Code::VEX_Vpermq_ymm_ymmm256_imm8, &[a], selectors(&qwords, 2));
         }
@@ -104,7 +104,7 @@ impl Selector<'_> {
         self.compute(Code::VEX_Vpermd_ymm_ymm_ymmm256, Ymm, &[order, Arg::anywhere(a, Ymm)])
     }
 
-    fn within_segments(&mut self, pattern: Bytes, sources: [VReg; 2]) -> VReg {
+    fn within_segments(&mut self, pattern: Bytes, sources: [Virtual; 2]) -> Virtual {
         let [a, b] = sources;
         let dwords = pattern.in_units::<8>().and_then(Pattern::in_both_segments);
         if a == b {
@@ -142,7 +142,7 @@ impl Selector<'_> {
     }
 
     /// Shuffles each operand on its own, and blends the results.
-    fn shuffle_apart(&mut self, pattern: Bytes, sources: [VReg; 2]) -> VReg {
+    fn shuffle_apart(&mut self, pattern: Bytes, sources: [Virtual; 2]) -> Virtual {
         let [a, b] = [0, 1].map(|operand| {
             let own =
                 pattern.map(|_, from| (from / REGISTER == operand).then_some(from % REGISTER));
@@ -163,14 +163,14 @@ impl Selector<'_> {
         )
     }
 
-    fn move_bytes(&mut self, pattern: Bytes, a: VReg) -> VReg {
+    fn move_bytes(&mut self, pattern: Bytes, a: Virtual) -> Virtual {
         let order = pattern.0.map(|from| from.map_or(ZERO_BYTE, |from| (from % SEGMENT) as u8));
         let order = self.literal(Literal::Bytes(order, REGISTER));
         self.compute(Code::VEX_Vpshufb_ymm_ymm_ymmm256, Ymm, &[Arg::read(a, Ymm), order])
     }
 
     /// An instruction on one or two registers and an immediate byte.
-    fn with_byte(&mut self, code: Code, sources: &[VReg], byte: u8) -> VReg {
+    fn with_byte(&mut self, code: Code, sources: &[Virtual], byte: u8) -> Virtual {
         let (last, byte) = (Arg::anywhere(sources[sources.len() - 1], Ymm), Arg::byte(byte));
         match *sources {
             [first, _] => self.compute(code, Ymm, &[Arg::read(first, Ymm), last, byte]),

@@ -1,7 +1,5 @@
 //! Drops the instructions whose results nothing reads.
 
-use regalloc2::OperandKind;
-
 use crate::codegen::wide::machine::{Action, Arg, Program, Size};
 
 /// Also finds out whether what remains is wide.
@@ -11,12 +9,12 @@ pub(super) fn sweep(program: &mut Program) {
     let mut are_flags_read = false;
     // A definition is laid out before its uses, so one walk backwards sees them all.
     for block in program.blocks.iter().rev() {
-        block.args.iter().for_each(|arg| is_read[arg.vreg()] = true);
+        block.args.iter().for_each(|arg| is_read[arg.index()] = true);
         for number in block.instrs.clone().rev() {
             let instr = &program.instrs[number];
             let mut is_needed = false;
             instr.for_each_operand(|it| {
-                is_needed |= it.kind() == OperandKind::Def && is_read[it.vreg().vreg()]
+                is_needed |= it.role.is_write() && is_read[it.value.index()]
             });
             is_kept[number] = match instr.action {
                 Action::Compute(_) | Action::Gather(_) | Action::Conditional(_) => is_needed,
@@ -26,7 +24,7 @@ pub(super) fn sweep(program: &mut Program) {
             if is_kept[number] {
                 are_flags_read |=
                     matches!(instr.action, Action::Conditional(_) | Action::Branch(_));
-                instr.for_each_operand(|operand| is_read[operand.vreg().vreg()] = true);
+                instr.for_each_operand(|operand| is_read[operand.value.index()] = true);
             }
         }
     }

@@ -78,6 +78,7 @@ pub(super) const SHIFT_IN_SIGN: Shift = Shift {
     variable: [VEX_Sarx_r32_rm32_r32, VEX_Sarx_r64_rm64_r64],
 };
 
+pub(super) const EFFECTIVE_ADDRESS: [Code; 2] = [Lea_r32_m, Lea_r64_m];
 pub(super) const AND_NOT: [Code; 2] = [VEX_Andn_r32_r32_rm32, VEX_Andn_r64_r64_rm64];
 pub(super) const DIVIDE: [Code; 2] = [Div_rm32, Div_rm64];
 pub(super) const SIGNED_DIVIDE: [Code; 2] = [Idiv_rm32, Idiv_rm64];

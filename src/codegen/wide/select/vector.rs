@@ -1,13 +1,13 @@
 //! Operations on vector registers.
 
 use iced_x86::Code;
-use regalloc2::VReg;
 
 use super::operand::working_size;
 use super::table::{self, by_precision, by_width};
 use super::{Selector, class_of};
 use crate::codegen::wide::machine::Size::{Xmm, Ymm};
-use crate::codegen::wide::machine::{Arg, GENERAL, Size};
+use crate::codegen::wide::machine::{Arg, Size};
+use crate::codegen::wide::register::{Class, Virtual};
 use crate::lir::{Type, ValueId, VectorOp};
 use crate::primitive::PrimType;
 
@@ -15,7 +15,7 @@ use crate::primitive::PrimType;
 const SWAP_MIDDLE: u8 = 0b11_01_10_00;
 
 impl Selector<'_> {
-    pub(super) fn vector(&mut self, op: VectorOp, ty: PrimType, args: &[ValueId]) -> VReg {
+    pub(super) fn vector(&mut self, op: VectorOp, ty: PrimType, args: &[ValueId]) -> Virtual {
         match (op, args) {
             (VectorOp::Shuffle(pattern), &[a, b]) => self.shuffle_values(pattern, a, b),
             (VectorOp::FirstSegment, &[a]) => self.register(a),
@@ -79,12 +79,12 @@ impl Selector<'_> {
         }
     }
 
-    fn vector_binary(&mut self, op: VectorOp, ty: PrimType, a: ValueId, b: ValueId) -> VReg {
+    fn vector_binary(&mut self, op: VectorOp, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let args = [self.read(a, Ymm), self.source(b, Ymm)];
         self.compute(table::vector(op, ty), Ymm, &args)
     }
 
-    fn convert(&mut self, from: PrimType, to: PrimType, a: ValueId) -> VReg {
+    fn convert(&mut self, from: PrimType, to: PrimType, a: ValueId) -> Virtual {
         let lanes = Ymm.bytes() / from.bytes().max(to.bytes());
         let [source_size, size] =
             [from, to].map(|ty| Size::of(Xmm.bytes().max(lanes * ty.bytes())));
@@ -92,7 +92,7 @@ impl Selector<'_> {
         self.compute(table::conversion(from, to), size, &[a])
     }
 
-    pub(super) fn splat(&mut self, scalar: ValueId) -> VReg {
+    pub(super) fn splat(&mut self, scalar: ValueId) -> Virtual {
         let ty = self.ty(scalar);
         let source = match self.absorbable_load(scalar, ty.bytes()) {
             Some(address) => Arg::Memory(self.address(address)),
@@ -101,10 +101,10 @@ impl Selector<'_> {
         self.compute(by_width(ty.elem, table::BROADCAST), Ymm, &[source])
     }
 
-    fn insert(&mut self, vector: ValueId, scalar: ValueId, lane: u8) -> VReg {
+    fn insert(&mut self, vector: ValueId, scalar: ValueId, lane: u8) -> Virtual {
         let (ty, vector) = (self.ty(scalar), self.read(vector, Xmm));
-        if class_of(ty) == GENERAL || self.is_in_memory(scalar, ty.bytes()) {
-            let size = if class_of(ty) == GENERAL { working_size(ty.elem) } else { Xmm };
+        if class_of(ty) == Class::General || self.is_in_memory(scalar, ty.bytes()) {
+            let size = if class_of(ty) == Class::General { working_size(ty.elem) } else { Xmm };
             let scalar = self.partial_source(scalar, size, ty.bytes());
             return self.compute(
                 by_width(ty.elem, table::INSERT),
@@ -124,10 +124,10 @@ impl Selector<'_> {
         }
     }
 
-    pub(super) fn extract(&mut self, vector: ValueId, lane: u8, ty: PrimType) -> VReg {
+    pub(super) fn extract(&mut self, vector: ValueId, lane: u8, ty: PrimType) -> Virtual {
         let (register, size) = (self.register(vector), working_size(ty));
         let vector = Arg::read(register, Xmm);
-        match (class_of(Type::scalar(ty)) == GENERAL, lane) {
+        match (class_of(Type::scalar(ty)) == Class::General, lane) {
             (true, 0) => self.compute(table::by_size(size, table::FROM_VECTOR), size, &[vector]),
             (true, _) => self.compute(table::extraction(ty), size, &[vector, Arg::byte(lane)]),
             (false, 0) => register,
