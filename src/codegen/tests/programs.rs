@@ -13,17 +13,14 @@ use crate::primitive::{Arithmetic, Op, PrimType, Scalar, evaluate, expand};
 const ROUNDS: i64 = 2;
 const VARIABLES_OF_A_TYPE: usize = 3;
 
-fn scale() -> u64 {
-    std::env::var("SCALE").map_or(1, |it| it.parse().unwrap())
-}
 #[test]
 fn scalar_loops() {
-    (0..60 * scale()).for_each(|seed| check(seed, 1));
+    (0..60).for_each(|seed| check(seed, 1));
 }
 
 #[test]
 fn vector_loops() {
-    (0..40 * scale()).for_each(|seed| check(seed, 2 << (seed % 5)));
+    (0..40).for_each(|seed| check(seed, 2 << (seed % 5)));
 }
 
 #[test]
