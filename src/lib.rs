@@ -30,11 +30,11 @@ mod primitive;
 mod runtime;
 mod value;
 
-pub use ast::Root;
+pub use ast::{Bundle, Root};
 pub use diagnostics::{Diagnostic, FileId, Help, Label, Severity, SourceFile, SourceMap, Span};
 pub use driver::{Culprit, Differential, Disagreement, Verdict};
 pub use driver::{Engine, Error, Lowering, Measurement, Options, Program, Report};
-pub use driver::{aliases, check, compile, syntax_tree, test_block};
+pub use driver::{aliases, bundle, check, compile, syntax_tree, test_block};
 pub use lir::Target;
 pub use primitive::{PrimType, Scalar};
 pub use value::{

@@ -11,14 +11,14 @@ use rustc_hash::FxHashMap;
 
 use super::error::SyntaxError;
 use super::parser::{parse_file, parse_intrinsics};
-use super::{File, ImportId, Spec, json};
+use super::{Bundle, File, ImportId, Spec, json};
 use crate::diagnostics::{Diagnostic, FileId, SourceFile, SourceMap, Span};
 
 /// Parses every file of a program into `sources`, which must be empty. The root is read first,
 /// because the spans of a JSON tree lie in the first file.
 pub(crate) fn load(root: Root<'_>, sources: &mut SourceMap) -> Result<Program, Vec<Diagnostic>> {
     let (imports, known) = Default::default();
-    let mut loader = Loader { sources, imports, known, errors: Vec::new() };
+    let mut loader = Loader { bundle: root.bundle(), sources, imports, known, errors: Vec::new() };
     loader.program(root).ok_or_else(|| loader.errors.into_iter().map(Into::into).collect())
 }
 
@@ -29,6 +29,14 @@ pub enum Root<'a> {
     Path(&'a Path),
     /// Text that stands in for the file at `path`, to which its imports are relative.
     Source { path: &'a Path, text: &'a str },
+    /// A program with all that it imports. No file is read.
+    Bundle(&'a Bundle),
+}
+
+impl<'a> Root<'a> {
+    pub(crate) fn bundle(self) -> Option<&'a Bundle> {
+        if let Self::Bundle(bundle) = self { Some(bundle) } else { None }
+    }
 }
 
 /// The parsed files of a program.
@@ -54,7 +62,7 @@ pub(crate) struct Intrinsics {
 pub(crate) struct LoadedFile {
     pub source: FileId,
     pub ast: File,
-    imported: Vec<usize>,
+    pub(super) imported: Vec<usize>,
 }
 
 impl Program {
@@ -81,6 +89,8 @@ const PRELUDE: &[(&str, &str)] =
     &embed!("prelude", "ad", "array", "functional", "math", "soacs", "zip");
 
 struct Loader<'a> {
+    /// What stands in for the file system.
+    bundle: Option<&'a Bundle>,
     sources: &'a mut SourceMap,
     /// An edge leads from a file to one that it imports, and holds the span of the import.
     imports: DiGraph<LoadedFile, Span>,
@@ -108,13 +118,14 @@ impl Loader<'_> {
     fn root(&mut self, root: Root<'_>) -> Result<NodeIndex, SyntaxError> {
         let (path, bytes) = match root {
             Root::Source { path, text } => (path, text.into()),
+            Root::Bundle(bundle) => (&*bundle.root, bundle.text.as_str().into()),
             Root::Path(path) => {
                 let unreadable = |cause| SyntaxError::UnreadableRoot { path: path.into(), cause };
                 (path, read(path).map_err(unreadable)?)
             }
         };
         let text = decode(path, bytes)?;
-        if path.extension().is_some_and(|extension| extension == "json") {
+        if json::is_tree(path) {
             let (text, ast) = json::read(&text)
                 .map_err(|problem| SyntaxError::MalformedJson { path: path.into(), problem })?;
             let source =
@@ -122,19 +133,27 @@ impl Loader<'_> {
             return Ok(self.imports.add_node(LoadedFile { source, ast, imported: Vec::new() }));
         }
         let node = self.parse(SourceFile { path: path.into(), text, is_builtin: false });
-        self.known.extend(path.canonicalize().map(|identity| (identity, node)));
+        if self.bundle.is_none() {
+            self.known.extend(path.canonicalize().map(|identity| (identity, node)));
+        }
         Ok(node)
     }
 
     /// The file at `path`, which is parsed on the first request.
     fn file(&mut self, path: &Path) -> io::Result<NodeIndex> {
         let embedded = PRELUDE.iter().find(|(name, _)| Path::new(name) == path);
-        let identity = if embedded.is_some() { path.into() } else { path.canonicalize()? };
+        let (identity, embedded_text) = match (embedded, self.bundle) {
+            (Some(&(_, text)), _) => (path.into(), Some(text)),
+            (None, Some(bundle)) => {
+                bundle.import(path).map(|(it, text)| (it.into(), Some(text)))?
+            }
+            (None, None) => (path.canonicalize()?, None),
+        };
         if let Some(&node) = self.known.get(&identity) {
             return Ok(node);
         }
-        let text = match embedded {
-            Some(&(_, text)) => text.into(),
+        let text = match embedded_text {
+            Some(text) => text.into(),
             None => decode(path, read(path)?).unwrap_or_else(|error| {
                 self.errors.push(error);
                 String::new()
@@ -212,7 +231,7 @@ impl Loader<'_> {
 }
 
 /// The file that `import "name"` means in the file `importer`.
-fn resolve(importer: &Path, name: &str) -> PathBuf {
+pub(super) fn resolve(importer: &Path, name: &str) -> PathBuf {
     let mut path = PathBuf::new();
     for component in importer.with_file_name(format!("{name}.fut")).components() {
         match component {

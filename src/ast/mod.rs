@@ -10,6 +10,7 @@
 //! - `break` and `continue` are inside a loop of their own `do` block.
 //! - A list whose documentation says "at least one" is not empty.
 
+mod bundle;
 mod decl;
 mod error;
 mod expr;
@@ -30,12 +31,14 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
+pub use self::bundle::Bundle;
 pub(crate) use self::decl::*;
 pub(crate) use self::expr::*;
 pub(crate) use self::id::{ExprId, Id, ImportId, Nodes, PatId, StmtId, TypeId};
 pub(crate) use self::literal::{Literal, Number};
 pub use self::load::Root;
 pub(crate) use self::load::{Intrinsics, Program, load};
+pub(crate) use self::parser::is_declarations;
 pub(crate) use self::pattern::*;
 pub(crate) use self::types::*;
 use crate::diagnostics::Span;

@@ -1,15 +1,13 @@
 //! `othala diff`
 
-use std::fs;
 use std::io;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use walkdir::WalkDir;
 
 use super::{Status, choice, print, print_report};
-use crate::test_block::{Case, Input, Tests};
-use crate::{Diagnostic, Differential, Disagreement, Error, Options, Root, Target, Value, Verdict};
+use crate::test_block::{Tests, find_programs, is_excluded};
+use crate::{Differential, Disagreement, Error, Options, Root, Target, Verdict};
 
 /// The default of `--steps` under `--tests`: about a second for each stage.
 const TEST_STEPS: u64 = 50_000_000;
@@ -42,7 +40,7 @@ struct Tally {
     agreed: usize,
     disagreed: usize,
     too_large: usize,
-    /// Cases with random or scripted input, or with values that cannot be read.
+    /// Cases whose arguments cannot be read or made.
     without_values: usize,
     /// Programs that should compile and do not.
     broken: usize,
@@ -73,22 +71,13 @@ impl Diff {
 
     fn run_tests(&self, options: &Options) -> Result<Status, Error> {
         let mut tally = Tally::default();
-        for root in &self.files {
-            for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-                let entry = entry.map_err(|cause| unreadable(root, &cause.into()))?;
-                let is_program =
-                    entry.path().extension().is_some_and(|extension| extension == "fut");
-                if entry.file_type().is_file() && (is_program || entry.depth() == 0) {
-                    self.test_file(entry.path(), options, &mut tally).or_else(
-                        |error| match error {
-                            Error::Usage(_) if entry.depth() == 0 => Err(error),
-                            _ => {
-                                print_report(&error.report());
-                                tally.broken += 1;
-                                Ok(())
-                            }
-                        },
-                    )?;
+        for file in find_programs(&self.files)? {
+            match self.test_file(&file, options, &mut tally) {
+                Ok(()) => {}
+                Err(error @ Error::Usage(_)) if self.files.contains(&file) => return Err(error),
+                Err(error) => {
+                    print_report(&error.report());
+                    tally.broken += 1;
                 }
             }
         }
@@ -108,11 +97,8 @@ impl Diff {
     }
 
     fn test_file(&self, file: &Path, options: &Options, tally: &mut Tally) -> Result<(), Error> {
-        let source = fs::read(file).map_err(|cause| unreadable(file, &cause))?;
-        let tests = Tests::parse(&String::from_utf8_lossy(&source))
-            .map_err(|cause| unreadable(file, &io::Error::other(cause)))?;
-        let is_disabled = tests.tags.iter().any(|tag| tag == "disable");
-        if tests.rejection.is_some() || is_disabled || tests.cases.is_empty() {
+        let tests = Tests::read(file)?;
+        if tests.rejection.is_some() || is_excluded(&tests.tags, &[]) || tests.cases.is_empty() {
             return Ok(());
         }
         let program = Differential::compile(Root::Path(file), options)?;
@@ -121,7 +107,8 @@ impl Diff {
             return print(|out| writeln!(out, "{}: {}", file.display(), blame(flaw)));
         }
         for (position, case) in tests.cases.iter().enumerate() {
-            let Some(args) = arguments(&program, file, case) else {
+            let entry = program.entry_point(&case.entry);
+            let Ok(args) = entry.and_then(|entry| case.arguments(file, entry, options)) else {
                 tally.without_values += 1;
                 continue;
             };
@@ -140,15 +127,6 @@ impl Diff {
     }
 }
 
-fn arguments(program: &Differential, file: &Path, case: &Case) -> Option<Vec<Value>> {
-    let Input::Values(data) = &case.input else { return None };
-    program.entry_point(&case.entry).ok()?.read_arguments(data.open(file).ok()?).ok()
-}
-
 fn blame(disagreement: &Disagreement) -> String {
     format!("disagreement in {disagreement}")
-}
-
-fn unreadable(path: &Path, cause: &io::Error) -> Error {
-    Error::usage(Diagnostic::unreadable_file(path, cause))
 }

@@ -1,33 +1,38 @@
 //! The `othala` command, with one file for each subcommand.
 
 mod aliases;
+mod bench;
+mod build;
 mod check;
+mod dataset;
 mod diff;
+mod eval;
 mod explain;
 mod plan;
+mod repl;
 mod run;
+mod server;
+mod test;
 
 use std::io::{self, BufWriter, Write};
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::str::FromStr;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
-use clap::{Args, Parser, ValueEnum};
+use clap::{Args, Parser, ValueEnum, value_parser};
 use strum::VariantNames;
 
-use crate::{Error, Options, Report, Root};
+use crate::{Engine, Error, Lowering, Options, Program, Report, Root, Target};
 
-/// Runs the subcommand that the arguments of the process name.
+/// Runs the subcommand that the arguments of the process name, or else the program that
+/// `othala build` has put in this executable.
 pub fn main() -> ExitCode {
     report_panics_as_bugs();
-    let outcome = match Command::parse() {
-        Command::Check(command) => command.run(),
-        Command::Run(command) => command.run(),
-        Command::Diff(command) => command.run(),
-        Command::Aliases(command) => command.run(),
-        Command::Plan(command) => command.run(),
-        Command::Explain(command) => command.run(),
+    let outcome = match build::embedded_program() {
+        Some(bundle) => build::Built::parse().run(&bundle),
+        None => Command::parse().run(),
     };
     let status = outcome.unwrap_or_else(|error| {
         print_report(&error.report());
@@ -42,16 +47,44 @@ pub fn main() -> ExitCode {
 enum Command {
     Check(check::Check),
     Run(run::Run),
+    Test(test::Test),
+    Bench(bench::Bench),
+    Repl(repl::Repl),
+    Eval(eval::Eval),
+    Dataset(dataset::Dataset),
+    Server(server::Server),
+    Build(build::Build),
     Diff(diff::Diff),
     Aliases(aliases::Aliases),
     Plan(plan::Plan),
     Explain(explain::Explain),
 }
 
+impl Command {
+    fn run(self) -> Result<Status, Error> {
+        match self {
+            Self::Check(command) => command.run(),
+            Self::Run(command) => command.run(),
+            Self::Test(command) => command.run(),
+            Self::Bench(command) => command.run(),
+            Self::Repl(command) => command.run(),
+            Self::Eval(command) => command.run(),
+            Self::Dataset(command) => command.run(),
+            Self::Server(command) => command.run(),
+            Self::Build(command) => command.run(),
+            Self::Diff(command) => command.run(),
+            Self::Aliases(command) => command.run(),
+            Self::Plan(command) => command.run(),
+            Self::Explain(command) => command.run(),
+        }
+    }
+}
+
 /// The exit status. `clap` also gives 2 for bad usage, and a panic gives 101.
 #[derive(Clone, Copy)]
 enum Status {
     Success = 0,
+    /// Also for a test that fails.
     Rejected = 1,
     BadUsage = 2,
     RunError = 3,
@@ -88,6 +121,52 @@ impl Source {
 
     fn options(&self) -> Result<Options, Error> {
         Ok(Options { strict: self.strict, ..Options::from_env()? })
+    }
+
+    /// Compiles the program, and prints its warnings.
+    fn compile(&self, options: &Options) -> Result<Program, Error> {
+        let program = crate::compile(self.root(), options)?;
+        if !self.no_warnings {
+            print_report(program.warnings());
+        }
+        Ok(program)
+    }
+}
+
+/// The flags of every subcommand that runs programs.
+#[derive(Args)]
+struct Backend {
+    /// The number of threads; 0 is one for each core
+    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u16).range(..=1024))]
+    num_threads: u16,
+    /// -O0 skips the optional passes
+    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = value_parser!(u8).range(..=3))]
+    optimisation: u8,
+    /// What runs the program
+    #[arg(long, default_value_t, value_parser = choice::<Engine>())]
+    engine: Engine,
+    /// The path from MIR to JoinIR [default: OTHALA_LOWERING, or else ownership]
+    #[arg(long, value_parser = choice::<Lowering>())]
+    lowering: Option<Lowering>,
+    /// The vector instructions to use [default: the widest that this processor has]
+    #[arg(long, value_parser = choice::<Target>())]
+    target: Option<Target>,
+    /// Return freed memory to the system at once, so that a memory checker can follow it
+    #[arg(long)]
+    no_pooling: bool,
+}
+
+impl Backend {
+    fn options(&self, defaults: Options) -> Options {
+        Options {
+            optimise: self.optimisation > 0,
+            engine: self.engine,
+            lowering: self.lowering.unwrap_or(defaults.lowering),
+            target: self.target,
+            threads: NonZeroUsize::new(self.num_threads.into()),
+            pool_memory: !self.no_pooling,
+            ..defaults
+        }
     }
 }
 

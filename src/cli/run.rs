@@ -1,20 +1,34 @@
 //! `othala run`
 
-use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::fs::{self, File};
+use std::io::{self, BufReader, IsTerminal, Write};
 use std::num::NonZeroUsize;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use clap::{Args, value_parser};
+use clap::Args;
 
-use super::{Source, Status, choice, print, print_report};
-use crate::{Engine, Error, Format, Lowering, Measurement, Options, Program, Stats, Target, Value};
+use super::{Backend, Source, Status, print};
+use crate::value::Given;
+use crate::{Error, Format, Interface, Measurement, Options, Program, Stats, Value};
 
 /// Compile a program and call an entry point, with arguments from standard input
 #[derive(Args)]
 pub(super) struct Run {
     #[command(flatten)]
     source: Source,
+    #[command(flatten)]
+    call: Call,
+}
+
+/// What to call and how. An executable that `othala build` makes takes the same.
+#[derive(Args)]
+pub(super) struct Call {
+    /// Arguments to use instead of standard input: .npy files, and values as text
+    #[arg(value_name = "ARGUMENT", allow_negative_numbers = true)]
+    arguments: Vec<String>,
+    /// Write a result to this .npy file instead of printing it; give one for each result
+    #[arg(short, long, value_name = "FILE")]
+    output: Vec<PathBuf>,
     /// The entry point to call [default: main]
     #[arg(short, long, value_name = "ENTRY")]
     entry_point: Option<String>,
@@ -30,55 +44,52 @@ pub(super) struct Run {
     /// Do not print results
     #[arg(short, long)]
     no_print_result: bool,
-    /// The number of threads; 0 is one for each core
-    #[arg(long, value_name = "N", default_value_t = 0, value_parser = value_parser!(u16).range(..=1024))]
-    num_threads: u16,
     /// Compile the entry point named by -e, or else all, and run nothing
     #[arg(long)]
     compile_only: bool,
-    /// -O0 skips the optional passes
-    #[arg(short = 'O', value_name = "LEVEL", default_value_t = 1, value_parser = value_parser!(u8).range(..=3))]
-    optimisation: u8,
     /// Print what one call allocates and copies to standard error
     #[arg(long)]
     stats: bool,
+    #[command(flatten)]
+    backend: Backend,
     /// Say on standard error which array operations are fused, threaded and vectorised
     #[arg(long)]
     remarks: bool,
-    /// What runs the program
-    #[arg(long, default_value_t, value_parser = choice::<Engine>())]
-    engine: Engine,
-    /// The path from MIR to JoinIR [default: OTHALA_LOWERING, or else ownership]
-    #[arg(long, value_parser = choice::<Lowering>())]
-    lowering: Option<Lowering>,
-    /// The vector instructions to use [default: the widest that this processor has]
-    #[arg(long, value_parser = choice::<Target>())]
-    target: Option<Target>,
-    /// Return freed memory to the system at once, so that a memory checker can follow it
-    #[arg(long)]
-    no_pooling: bool,
 }
 
 impl Run {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let program = crate::compile(self.source.root(), &self.options()?)?;
-        if !self.source.no_warnings {
-            print_report(program.warnings());
-        }
+        self.call.run(&self.source.compile(&self.call.options(self.source.options()?))?)
+    }
+}
+
+impl Call {
+    pub(super) fn options(&self, defaults: Options) -> Options {
+        let entry =
+            if self.compile_only { self.entry_point.clone() } else { Some(self.entry().into()) };
+        Options { entry, ..self.backend.options(defaults) }
+    }
+
+    pub(super) fn run(&self, program: &Program) -> Result<Status, Error> {
         if self.compile_only {
             return Ok(Status::Success);
         }
-        let (entry, input) = (program.entry_point(self.entry())?, io::stdin().lock());
-        let args = if input.is_terminal() {
-            entry.read_leading_arguments(input)?
-        } else {
-            entry.read_arguments(input)?
-        };
-        let Measurement { results, stats, .. } = self.time_calls(&program, &args)?;
+        let entry = program.entry_point(self.entry())?;
+        let (files, leaves) = (self.output.len(), entry.result.leaves.len());
+        if files != 0 && files != leaves {
+            let message = format!("the result needs {leaves} of `--output`, not {files}");
+            return Err(Error::bad_option(message, "name a file for each array and each scalar"));
+        }
+        let Measurement { results, stats, .. } =
+            self.time_calls(program, &self.arguments(entry)?)?;
         if self.stats {
             print_stats(stats);
         }
-        if !self.no_print_result {
+        for (path, result) in self.output.iter().zip(&results) {
+            let written = File::create(path).and_then(|file| result.write_npy(file));
+            written.map_err(|cause| Error::unwritable(path.display(), &cause))?;
+        }
+        if !self.no_print_result && self.output.is_empty() {
             let format = if self.binary_output { Format::Binary } else { Format::Text };
             print(|out| entry.write_results(&results, format, out))?;
         }
@@ -89,22 +100,16 @@ impl Run {
         self.entry_point.as_deref().unwrap_or("main")
     }
 
-    fn options(&self) -> Result<Options, Error> {
-        let mut defaults = self.source.options()?;
-        defaults.dumps.extend(self.remarks.then(|| "remarks".into()));
-        Ok(Options {
-            entry: if self.compile_only {
-                self.entry_point.clone()
-            } else {
-                Some(self.entry().into())
-            },
-            optimise: self.optimisation > 0,
-            engine: self.engine,
-            lowering: self.lowering.unwrap_or(defaults.lowering),
-            target: self.target,
-            threads: NonZeroUsize::new(self.num_threads.into()),
-            pool_memory: !self.no_pooling,
-            ..defaults
+    fn arguments(&self, entry: &Interface) -> Result<Vec<Value>, Error> {
+        let input = io::stdin().lock();
+        Ok(if !self.arguments.is_empty() {
+            entry.fit_arguments(
+                self.arguments.iter().map(|it| given(it)).collect::<Result<_, _>>()?,
+            )?
+        } else if input.is_terminal() {
+            entry.read_leading_arguments(input)?
+        } else {
+            entry.read_arguments(input)?
         })
     }
 
@@ -125,6 +130,14 @@ impl Run {
         }
         Ok(last)
     }
+}
+
+fn given(argument: &str) -> Result<Given, Error> {
+    if !argument.ends_with(".npy") {
+        return Ok(Given::Text(argument.into()));
+    }
+    let value = File::open(argument).and_then(|file| Value::read_npy(BufReader::new(file)));
+    value.map(Given::Value).map_err(|cause| Error::unreadable(Path::new(argument), &cause))
 }
 
 fn print_stats(Stats { allocations, bytes_allocated, bytes_copied }: Stats) {

@@ -2,6 +2,7 @@
 
 use std::fmt::{self, Display};
 use std::io;
+use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
@@ -58,6 +59,10 @@ impl Error {
 
     pub(super) fn no_room(what: &str, cause: &io::Error) -> Self {
         Self::usage(Diagnostic::error("input/too-large", format!("no memory for {what}: {cause}")))
+    }
+
+    pub(crate) fn unreadable(path: &Path, cause: &io::Error) -> Self {
+        Self::usage(Diagnostic::unreadable_file(path, cause))
     }
 
     pub(crate) fn unwritable(file: impl Display, cause: &io::Error) -> Self {

@@ -8,10 +8,12 @@ mod options;
 pub(crate) mod passes;
 mod program;
 mod remarks;
+mod session;
 pub mod test_block;
 #[cfg(test)]
 mod tests;
 mod tuning;
+pub(crate) mod type_names;
 
 use std::fmt::{Display, from_fn};
 use std::sync::Arc;
@@ -25,8 +27,9 @@ pub use options::{Engine, Lowering, Options};
 use program::Code;
 pub use program::{Measurement, Program};
 use remarks::Remarks;
+pub(crate) use session::Session;
 
-use crate::ast::{self, Root};
+use crate::ast::{self, Bundle, Root};
 use crate::codegen::{self, Executable};
 use crate::diagnostics::{Diagnostic, FileId, SourceMap};
 use crate::lir::{self, Target};
@@ -75,7 +78,7 @@ pub fn check(root: Root<'_>, options: &Options) -> Result<Report, Error> {
 /// Checks a program, and lists each definition's modes and each binding's alias set.
 pub fn aliases(root: Root<'_>, options: &Options) -> Result<String, Error> {
     with_compiler(options, |compiler| {
-        let Checked { hir, warnings } = compiler.check_types(root)?;
+        let Checked { hir, warnings, .. } = compiler.check_types(root)?;
         hir::alias::describe(&hir, &warnings.sources, options.strict)
             .map_err(|errors| Error::stopped(&warnings.sources, errors))
     })
@@ -86,6 +89,17 @@ pub fn syntax_tree(root: Root<'_>, options: &Options) -> Result<String, Error> {
     with_compiler(options, |compiler| {
         let (ast, sources) = compiler.load(root)?;
         Ok(ast::json::write(&sources[ast.root().source].text, &ast.root().ast))
+    })
+}
+
+/// Gathers a program's files, so that it can be compiled where they are not.
+pub fn bundle(root: Root<'_>, options: &Options) -> Result<Bundle, Error> {
+    if let Some(bundle) = root.bundle() {
+        return Ok(bundle.clone());
+    }
+    with_compiler(options, |compiler| {
+        let (ast, sources) = compiler.load(root)?;
+        Ok(Bundle::new(&ast, &sources, tuning::read(&sources[FileId::default()].path)?))
     })
 }
 
@@ -136,6 +150,8 @@ pub(crate) struct Checked {
     pub hir: hir::Program,
     /// Also holds the sources.
     pub warnings: Report,
+    /// The text of the tuning file, if the program brings it along.
+    tuning: Option<String>,
 }
 
 impl Compiler<'_> {
@@ -166,7 +182,8 @@ impl Compiler<'_> {
         let stopped = |errors| Error::stopped(&sources, errors);
         let (hir, warnings) = hir::check(&ast).map_err(stopped)?;
         self.dumper.dump("hir", &hir)?;
-        Ok(Checked { hir, warnings: Report::new(sources, warnings) })
+        let tuning = root.bundle().map(|bundle| bundle.tuning.clone());
+        Ok(Checked { hir, warnings: Report::new(sources, warnings), tuning })
     }
 
     pub(crate) fn specialise(
@@ -180,7 +197,9 @@ impl Compiler<'_> {
             }
             None => hir.entries.iter().collect(),
         };
-        let tuning = tuning::read(&sources[FileId::default()].path)?;
+        let path = &sources[FileId::default()].path;
+        let tuning = checked.tuning.clone().map_or_else(|| tuning::read(path), Ok)?;
+        let tuning = tuning::parse(path, &tuning)?;
         let (mir, interfaces) = mir::specialise(hir, sources, &entries, &tuning)
             .map_err(|errors| Error::stopped(sources, errors))?;
         self.dumper.dump("mir", &mir)?;

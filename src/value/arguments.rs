@@ -13,6 +13,14 @@ use super::{
 };
 use crate::primitive::PrimType;
 
+/// One leaf of an argument, from a source other than a stream.
+#[derive(Clone)]
+pub(crate) enum Given {
+    Value(Value),
+    /// In the textual format, to be read at the type of its parameter.
+    Text(String),
+}
+
 impl Interface {
     /// Reads the leaves of the arguments, each as text or binary. They must be all of `input`.
     pub fn read_arguments(&self, input: impl Read) -> Result<Vec<Value>, InputError> {
@@ -23,6 +31,27 @@ impl Interface {
     /// who is typing it.
     pub fn read_leading_arguments(&self, input: impl Read) -> Result<Vec<Value>, InputError> {
         read_values(&self.params, input, false)
+    }
+
+    /// Makes the leaves of the arguments from one `given` for each. `()` takes none.
+    pub(crate) fn fit_arguments(&self, given: Vec<Given>) -> Result<Vec<Value>, InputError> {
+        let (mut given, mut args) = (given.into_iter(), Vec::new());
+        for slot in slots(&self.params) {
+            let is_unit = matches!(slot.param.layout.form, Form::Unit(_));
+            let value = match if is_unit { Some(Given::Value(false.into())) } else { given.next() }
+            {
+                None => Err(Problem::Missing),
+                Some(Given::Value(value)) => Ok(value),
+                Some(Given::Text(text)) => {
+                    let mut reader = Reader::new(text.as_bytes());
+                    reader.value(slot.ty.kind()).and_then(|it| reader.end().map(|()| it.value))
+                }
+            };
+            args.push(value.map_err(|problem| slot.error(None, problem))?);
+        }
+        given.next().map_or(Ok(args), |_| {
+            Err(InputError { argument: None, place: None, problem: Problem::Extra })
+        })
     }
 
     /// Reads the leaves of a result, as a test states them.

@@ -3,6 +3,7 @@
 //! A call passes the leaves of each argument in turn, and gets the leaves of the result. A leaf
 //! is a scalar or an array of scalars: an array of records has a leaf for each field.
 
+use itertools::Itertools;
 use smol_str::SmolStr;
 
 use crate::primitive::PrimType;
@@ -13,6 +14,8 @@ pub struct Interface {
     pub name: SmolStr,
     pub params: Vec<Parameter>,
     pub result: Layout,
+    /// What stands in each `#[...]` before the definition.
+    pub attributes: Vec<String>,
 }
 
 /// A parameter of an entry point.
@@ -72,4 +75,26 @@ pub enum Extent {
         id: usize,
         name: SmolStr,
     },
+}
+
+impl Form {
+    /// The forms directly inside this one.
+    pub(crate) fn parts(&self) -> Vec<&Self> {
+        match self {
+            Self::Scalar(_) | Self::Unit(_) => Vec::new(),
+            Self::Array(inner) | Self::Abstract(_, inner) => vec![inner],
+            Self::Tuple(components) => components.iter().collect(),
+            Self::Record(fields) => fields.iter().map(|(_, form)| form).collect(),
+            Self::Sum { constructors, .. } => constructors.iter().flat_map(|it| &it.1).collect(),
+        }
+    }
+
+    /// The positions of its leaves, in the order in which it first mentions them.
+    pub(crate) fn leaves(&self) -> Vec<usize> {
+        let own = match self {
+            Self::Scalar(leaf) | Self::Unit(leaf) | Self::Sum { tag: leaf, .. } => Some(*leaf),
+            _ => None,
+        };
+        own.into_iter().chain(self.parts().into_iter().flat_map(Self::leaves)).unique().collect()
+    }
 }

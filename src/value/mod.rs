@@ -7,19 +7,25 @@ mod error;
 mod escape;
 mod input_error;
 mod interface;
+mod npy;
+mod random;
 mod read;
+mod rows;
 #[cfg(test)]
 mod tests;
 mod write;
 
 use std::fmt;
 
+pub(crate) use arguments::Given;
 pub use array::{Array, Storage};
 pub use element::Element;
 pub use error::{Fault, RunError};
 pub(crate) use escape::unescape;
 pub use input_error::{InputError, Place, Problem};
 pub use interface::{Extent, Form, Interface, Layout, LeafType, Parameter};
+pub(crate) use random::Generator;
+pub(crate) use rows::element_count;
 pub use write::Format;
 
 use crate::primitive::{PrimType, Scalar};
@@ -53,6 +59,13 @@ impl LeafType {
     pub fn kind(&self) -> Kind {
         Kind { elem: self.elem, rank: self.shape.len() }
     }
+
+    /// The shape that has the fixed sizes, and zero for the others.
+    pub(crate) fn least_shape(&self) -> Vec<usize> {
+        let size =
+            |extent: &Extent| if let Extent::Fixed(size) = *extent { size.max(0) } else { 0 };
+        self.shape.iter().map(|extent| size(extent) as usize).collect()
+    }
 }
 
 impl fmt::Display for Kind {
@@ -75,6 +88,11 @@ impl Value {
             Self::Scalar(_) => &[],
             Self::Array(array) => array.shape(),
         }
+    }
+
+    /// The type with its sizes: `[2][3]f32`.
+    pub fn sized_type(&self) -> String {
+        format!("{}{}", Array::show_shape(self.shape()), self.kind().elem)
     }
 
     /// The elements of an array in row-major order, or the one scalar.

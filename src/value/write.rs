@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 use std::io::{self, Write};
 
-use super::{Array, BINARY_VERSION, Form, Interface, Value};
+use super::{Array, BINARY_VERSION, Form, Interface, Layout, Value};
 use crate::primitive::Scalar;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -35,6 +35,13 @@ impl Interface {
     }
 }
 
+impl Layout {
+    /// The value that has these leaves, as source code would write it.
+    pub fn show<'a>(&'a self, leaves: &'a [Value]) -> impl Display {
+        Part { form: &self.form, leaves, indices: &[] }
+    }
+}
+
 impl Value {
     /// Writes the value as binary data, or as a line of text.
     pub fn write(&self, format: Format, mut out: impl Write) -> io::Result<()> {
@@ -45,8 +52,12 @@ impl Value {
         out.write_all(&[b'b', BINARY_VERSION, self.shape().len() as u8])?;
         write!(out, "{:>4}", <&str>::from(elem))?;
         self.shape().iter().try_for_each(|&size| out.write_all(&(size as u64).to_le_bytes()))?;
+        self.write_elements(out)
+    }
+
+    pub(super) fn write_elements(&self, mut out: impl Write) -> io::Result<()> {
         match self {
-            Self::Scalar(scalar) => out.write_all(&scalar.bits().to_le_bytes()[..elem.bytes()]),
+            Self::Scalar(it) => out.write_all(&it.bits().to_le_bytes()[..it.ty().bytes()]),
             Self::Array(array) => out.write_all(array.bytes()),
         }
     }
@@ -78,7 +89,7 @@ impl Display for Array {
 
 impl Form {
     /// The one leaf of a scalar or an array of scalars, which is all that the formats can express.
-    fn plain_leaf(&self) -> Option<usize> {
+    pub(crate) fn plain_leaf(&self) -> Option<usize> {
         match self {
             Self::Scalar(leaf) => Some(*leaf),
             Self::Array(element) => element.plain_leaf(),
@@ -86,7 +97,7 @@ impl Form {
         }
     }
 
-    fn first_leaf(&self) -> usize {
+    pub(crate) fn first_leaf(&self) -> usize {
         match self {
             Self::Scalar(leaf) | Self::Unit(leaf) | Self::Sum { tag: leaf, .. } => *leaf,
             Self::Array(inner) | Self::Abstract(_, inner) => inner.first_leaf(),

@@ -8,7 +8,8 @@ const COUNT: &str = "-- ==
 -- input { 3i64 } output { 3i64 }
 -- input { -1i64 } error: negative
 -- input { 100000i64 }
--- random input { i64 }
+-- random input { 4i64 }
+-- input @ missing
 def main (n: i64) = i64.sum (iota n)";
 
 /// A syntax tree in `tests/loop_patterns`, its input and its output.
@@ -40,7 +41,7 @@ fn diff_counts_the_cases_of_test_blocks() {
     let project = Project::new(COUNT).file("more/rejected.fut", rejected);
     assert_eq!(
         project.othala("diff --tests --steps 1000 .", "").success(),
-        "2 agree, 0 disagree\n\
+        "3 agree, 0 disagree\n\
          passed over: 1 too large for the VM, 1 without input values, 0 that do not compile\n"
     );
     let broken = project.file("more/broken.fut", "-- ==\n-- input { 1 }\ndef main = x");

@@ -44,3 +44,8 @@ pub(super) fn read(json: &str) -> Result<(String, File), String> {
     validate::validate(&ast, &source)?;
     Ok((source, ast))
 }
+
+/// Whether the root file at `path` holds a tree rather than source code.
+pub(super) fn is_tree(path: &std::path::Path) -> bool {
+    path.extension().is_some_and(|extension| extension == "json")
+}

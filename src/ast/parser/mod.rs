@@ -31,6 +31,14 @@ pub(super) fn parse_intrinsics(text: &str, source: FileId) -> Result<Intrinsics,
     Ok(Intrinsics { specs, ast: parser.file })
 }
 
+/// Whether `text` is meant as declarations, rather than as an expression.
+pub(crate) fn is_declarations(text: &str) -> bool {
+    use Token::{Def, Entry, Import, Local, Module, Open, Type};
+    let file = FileId::default();
+    matches!(Parser::new(text, file).peek(), Def | Entry | Import | Local | Module | Open | Type)
+        || parse_file(text, file).is_ok()
+}
+
 /// The error is boxed to keep the frames of deep recursion small.
 type Parsed<T> = Result<T, Box<SyntaxError>>;
 

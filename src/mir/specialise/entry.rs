@@ -33,7 +33,11 @@ impl Specialiser<'_> {
             let own = consumes.split_off(..layout.leaves.len()).expect("each leaf is a parameter");
             Parameter { name: name.clone(), consumed: own.contains(&true), layout }
         });
-        Ok(Interface { name: entry.name.clone(), params: params.collect(), result })
+        let attributes = match &self.hir[entry.value].kind {
+            hir::ValueKind::Definition(it) => it.attrs.iter().map(ToString::to_string).collect(),
+            _ => Vec::new(),
+        };
+        Ok(Interface { name: entry.name.clone(), params: params.collect(), result, attributes })
     }
 
     fn call_entry(

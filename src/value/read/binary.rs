@@ -10,14 +10,7 @@ use crate::value::{Array, BINARY_VERSION, Kind, Problem, Storage};
 
 /// Reads what follows the `b`. A scalar comes as an array of no dimensions.
 pub(super) fn read(scanner: &mut Scanner<impl Read>, expected: Kind) -> Result<Array, Problem> {
-    let [version] = header(scanner)?;
-    if version != BINARY_VERSION {
-        return Err(Problem::BadBinary(format!("its version is {version}, not {BINARY_VERSION}")));
-    }
-    let [rank, name @ ..] = header::<5>(scanner)?;
-    let elem: PrimType = String::from_utf8_lossy(&name).trim_start().parse().map_err(|_| {
-        Problem::BadBinary(format!("its header names the unknown type \"{}\"", name.escape_ascii()))
-    })?;
+    let Kind { elem, rank } = kind(scanner)?;
     let sizes = (0..rank).map(|_| header(scanner).map(|size| u64::from_le_bytes(size) as usize));
     let shape: Vec<_> = sizes.collect::<Result<_, _>>()?;
     expect_type(expected, elem, &shape)?;
@@ -33,6 +26,19 @@ pub(super) fn read(scanner: &mut Scanner<impl Read>, expected: Kind) -> Result<A
         return Err(Problem::BadBinary("a boolean is neither 0 nor 1".into()));
     }
     Ok(buffer.finish(elem, shape))
+}
+
+/// Reads the part of the header that follows the `b` and comes before the sizes.
+pub(super) fn kind(scanner: &mut Scanner<impl Read>) -> Result<Kind, Problem> {
+    let [version] = header(scanner)?;
+    if version != BINARY_VERSION {
+        return Err(Problem::BadBinary(format!("its version is {version}, not {BINARY_VERSION}")));
+    }
+    let [rank, name @ ..] = header::<5>(scanner)?;
+    let elem: PrimType = String::from_utf8_lossy(&name).trim_start().parse().map_err(|_| {
+        Problem::BadBinary(format!("its header names the unknown type \"{}\"", name.escape_ascii()))
+    })?;
+    Ok(Kind { elem, rank: rank.into() })
 }
 
 fn header<const N: usize>(scanner: &mut Scanner<impl Read>) -> Result<[u8; N], Problem> {

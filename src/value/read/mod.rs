@@ -6,6 +6,7 @@
 mod binary;
 mod buffer;
 mod scanner;
+mod sequence;
 mod text;
 
 use std::io::Read;
@@ -41,9 +42,7 @@ impl<R: Read> Reader<R> {
             Token::Binary => (binary::read(&mut self.scanner, expected)?, expected.rank),
             _ => text::read(&mut self.scanner, token, expected)?,
         };
-        let value =
-            if expected.rank == 0 { Value::Scalar(array.get(0)) } else { Value::Array(array) };
-        Ok(Reading { value, stated_sizes, place })
+        Ok(Reading { value: array.into_value(), stated_sizes, place })
     }
 
     /// Checks that only white space and comments are left.

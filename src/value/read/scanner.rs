@@ -53,6 +53,11 @@ impl<R: Read> Scanner<R> {
         }
     }
 
+    /// How many bytes have been taken.
+    pub(super) fn offset(&self) -> usize {
+        self.cursor.offset as usize
+    }
+
     pub(super) fn text(&self) -> Result<&str, Problem> {
         str::from_utf8(&self.token).map_err(|_| Problem::NotUtf8)
     }

@@ -1,74 +1,8 @@
-//! Futhark's test blocks: comments that give a program inputs and expected results.
-//!
-//! ```text
-//! -- Doubles a number.
-//! -- ==
-//! -- entry: main
-//! -- input { 21 } output { 42 }
-//! ```
-
-use std::fs::File;
-use std::io::{self, Read};
-use std::path::{Path, PathBuf};
+//! The grammar of test blocks.
 
 use itertools::Itertools;
 
-use crate::primitive::Scalar;
-use crate::value::Value;
-
-/// How far floating-point results may be off, as a share of the largest one expected.
-const TOLERANCE: f64 = 0.002;
-
-/// What all the test blocks of a file say.
-#[derive(Clone, Debug, Default, PartialEq)]
-pub struct Tests {
-    pub tags: Vec<String>,
-    /// If the program must be rejected, a pattern for the message.
-    pub rejection: Option<String>,
-    /// Patterns for the warnings that it must give.
-    pub warnings: Vec<String>,
-    /// Entry points that must give `true` for every argument.
-    pub properties: Vec<String>,
-    pub cases: Vec<Case>,
-}
-
-/// One call of one entry point.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Case {
-    pub entry: String,
-    pub name: Option<String>,
-    /// The words before `input`, such as `compiled` or `nobench`.
-    pub tags: Vec<String>,
-    pub input: Input,
-    pub expected: Expected,
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Input {
-    Values(Data),
-    /// Types with sizes to make up values for, and constants.
-    Random(Data),
-    /// An expression over the entry points.
-    Script(Data),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub enum Expected {
-    /// Any result.
-    Success,
-    Values(Data),
-    /// What the reference implementation gives.
-    Auto,
-    /// A run-time error, with a pattern for the message.
-    Error(String),
-}
-
-/// `{ text }` or `@ path`.
-#[derive(Clone, Debug, PartialEq)]
-pub enum Data {
-    Inline(String),
-    File(PathBuf),
-}
+use super::{Case, Data, Expected, Input, Tests};
 
 /// A test block that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -81,7 +15,8 @@ pub struct Malformed {
 impl Tests {
     /// Reads the test blocks of a source file.
     pub fn parse(source: &str) -> Result<Self, Malformed> {
-        let mut tests = Self::default();
+        let is_strict = source.lines().any(|line| line == "-- othala: --strict");
+        let mut tests = Self { is_strict, ..Self::default() };
         let lines =
             source.trim_start_matches('\u{FEFF}').lines().map(|line| line.strip_prefix("--"));
         for (_, comment) in &lines.chunk_by(Option::is_some) {
@@ -119,39 +54,6 @@ impl Tests {
         }
         Ok(())
     }
-}
-
-impl Data {
-    /// The bytes of the data, for the test blocks of the file at `program`.
-    pub fn open(&self, program: &Path) -> io::Result<Box<dyn Read + '_>> {
-        Ok(match self {
-            Self::Inline(text) => Box::new(text.as_bytes()),
-            Self::File(path) => Box::new(File::open(program.with_file_name(path))?),
-        })
-    }
-}
-
-/// How results differ from those that a test expects, if they do.
-pub fn mismatch(found: &[Value], expected: &[Value]) -> Option<String> {
-    let [found_types, expected_types] = [found, expected]
-        .map(|values| values.iter().map(|it| (it.kind().elem, it.shape())).collect_vec());
-    if found_types != expected_types {
-        return Some(format!("the results have the types {found_types:?}, not {expected_types:?}"));
-    }
-    found.iter().zip(expected).enumerate().find_map(|(result, (found, expected))| {
-        let magnitudes = expected.scalars().map(|scalar| scalar.as_f64().abs());
-        let allowance = TOLERANCE * magnitudes.filter(|size| size.is_finite()).fold(1.0, f64::max);
-        let pairs = found.scalars().zip(expected.scalars());
-        let (at, (found, expected)) =
-            pairs.enumerate().find(|(_, pair)| !is_close(*pair, allowance))?;
-        Some(format!("element {at} of result {result} is {found}, not {expected}"))
-    })
-}
-
-fn is_close((found, expected): (Scalar, Scalar), allowance: f64) -> bool {
-    let (a, b) = (found.as_f64(), expected.as_f64());
-    found == expected
-        || found.ty().is_float() && ((a - b).abs() <= allowance || a.is_nan() && b.is_nan())
 }
 
 /// The text of a block that has not been read yet.
