@@ -4,6 +4,7 @@ mod aliasing;
 mod api;
 mod command_line;
 mod differential;
+mod differentiation;
 mod environment;
 mod error_index;
 mod in_place;

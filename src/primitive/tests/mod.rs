@@ -1,5 +1,6 @@
 //! Tests of the scalar operations, and the edge values that tests of back ends share.
 
+mod derivatives;
 mod expansions;
 
 use itertools::Itertools;
