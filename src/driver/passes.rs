@@ -18,6 +18,7 @@ pub(crate) const PASSES: &[Pass] = &[
     // A `replicate` should vanish rather than be hoisted, or be stored by a merged sweep.
     optional("delay_cheap", passes::delay_cheap),
     optional("nest_flat_sweeps", passes::nest_flat_sweeps),
+    optional("join_concats", passes::join_concats),
     optional("split_concats", passes::split_concats),
     // Invariant work leaves its loop before it is fused with work that has to stay.
     optional("hoist", passes::hoist_work),

@@ -13,17 +13,21 @@ use super::subject::{Subject, transform};
 use crate::join_ir::{Atom, BlockId, Loop, Operation, Program, Stmt, StmtKind, Target, ValueId};
 use crate::primitive::Op;
 
+/// Hoists out of the innermost loop, which is where a read or a check is felt.
 pub(crate) fn hoist(program: &mut Program) {
-    hoist_from(program, LOAD);
+    hoist_from(program, LOAD, 1);
 }
 
-/// Hoists only where that takes a sweep, a loop or an allocation with it.
+/// Hoists only where that takes a sweep, a loop or an allocation with it, but through a nest.
 pub(crate) fn hoist_work(program: &mut Program) {
-    hoist_from(program, HEAVY);
+    hoist_from(program, HEAVY, MAX_LEVELS);
 }
 
-fn hoist_from(program: &mut Program, least_cost: u32) {
-    transform(program, 3, |subject| {
+/// How many loops a statement leaves.
+const MAX_LEVELS: usize = 5;
+
+fn hoist_from(program: &mut Program, least_cost: u32, levels: usize) {
+    transform(program, levels, |subject| {
         let plans =
             subject.outline().stmts().filter_map(|(_, stmt)| plan(subject, stmt, least_cost));
         let plans: FxHashMap<_, _> = plans.collect();

@@ -3,12 +3,13 @@
 //! The choice is made for each callee, from the size that it would have with its own calls
 //! inlined. Then only the functions that remain are built, each from the top down, so a
 //! callee is simplified with its arguments known, and no code is copied more than once for
-//! each place where it ends up.
+//! each place where it ends up. A call that repeats an earlier one takes its scalar results.
 
 use la_arena::{Arena, ArenaMap};
+use rustc_hash::FxHashMap;
 
 use super::analysis::{Outline, Profiles, observable_functions};
-use super::build::natural;
+use super::build::{Scope, natural};
 use super::dead_code::remove_dead_code;
 use super::rewrite::{Rewriter, Rule, rewrite};
 use super::unused::remove_unused;
@@ -83,8 +84,17 @@ fn inline_chosen(program: &mut Program, chosen: &[bool], keeps_branches: bool) {
     let mut constants = ArenaMap::new();
     let mut pending: Vec<FuncId> = entries.iter().map(|entry| entry.function).collect();
     let mut build = |id: FuncId, constants: &_, kept: &mut _| {
-        let rule =
-            Inliner { functions, chosen, constants, sites, kept, call: None, keeps_branches };
+        let rule = Inliner {
+            functions,
+            chosen,
+            constants,
+            sites,
+            kept,
+            call: None,
+            keeps_branches,
+            observable: &observable,
+            answers: FxHashMap::default(),
+        };
         let mut function = rewrite(&functions[id.0], rule);
         let profiles = Profiles::of(&function, &|callee| observable[callee.0]);
         remove_dead_code(&mut function, &profiles);
@@ -150,22 +160,40 @@ struct Inliner<'a> {
     /// The call whose callee is being copied.
     call: Option<SiteId>,
     keeps_branches: bool,
+    observable: &'a [bool],
+    /// The results of earlier calls that give only scalars, and where they are in scope.
+    answers: FxHashMap<(FuncId, Vec<Atom>), (Scope, Vec<Atom>)>,
+}
+
+impl<'a> Rewriter<'a, Inliner<'a>> {
+    fn call(&mut self, callee: FuncId, args: Vec<Atom>, site: SiteId) -> Vec<Atom> {
+        let (function, question) = (&self.rule.functions[callee.0], (callee, args));
+        if let Some((scope, results)) = self.rule.answers.get(&question)
+            && self.out.is_open(*scope)
+        {
+            return results.clone();
+        }
+        let (site, types) = (self.rule.site(site), &function.signature.results);
+        let results = if self.rule.chosen[callee.0] {
+            let outer = self.rule.call.replace(site);
+            let results = self.apply_function(function, &question.1);
+            self.rule.call = outer;
+            results
+        } else {
+            self.rule.kept.push(callee);
+            self.out.call(callee, question.1.clone(), site, types)
+        };
+        if !self.rule.observable[callee.0] && !types.iter().any(|ty| ty.is_array()) {
+            self.rule.answers.insert(question, (self.out.scope(), results.clone()));
+        }
+        results
+    }
 }
 
 impl<'a> Rule<'a> for Inliner<'a> {
     fn replace(r: &mut Rewriter<'a, Self>, stmt: &'a Stmt) -> Option<Vec<Atom>> {
         match stmt.kind {
-            StmtKind::Call { callee, ref args, site } if r.rule.chosen[callee.0] => {
-                let site = r.rule.site(site);
-                let outer = r.rule.call.replace(site);
-                let results = r.apply_function(&r.rule.functions[callee.0], &r.atoms(args));
-                r.rule.call = outer;
-                Some(results)
-            }
-            StmtKind::Call { callee, .. } => {
-                r.rule.kept.push(callee);
-                None
-            }
+            StmtKind::Call { callee, ref args, site } => Some(r.call(callee, r.atoms(args), site)),
             StmtKind::Operation(Operation::Global(global)) => {
                 let leaves = r.rule.constants.get(global)?;
                 let stored = r.out.global(global, &r.types(&stmt.results));

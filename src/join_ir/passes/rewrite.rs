@@ -8,7 +8,7 @@ use std::borrow::Borrow;
 
 use rustc_hash::FxHashMap;
 
-use super::build::{Build, Builder, Carried, SweepHead};
+use super::build::{Build, Builder, Carried, FALSE, SweepHead};
 use crate::join_ir::{
     Atom, BlockId, Carrier, Exit, Function, Lambda, Loop, Monoid, Operation, Output,
 };
@@ -153,6 +153,14 @@ impl<'a, R: Rule<'a>> Rewriter<'a, R> {
                 (Some(results), _) => results,
                 (None, &StmtKind::Operation(Operation::Global(global))) => {
                     self.out.global(global, &self.types(&stmt.results))
+                }
+                // Most statements are these, so they skip building an operation to take apart.
+                (None, StmtKind::Operation(Operation::Scalar { op, ty, args })) => {
+                    let mut atoms = [FALSE; 3];
+                    atoms.iter_mut().zip(args).for_each(|(new, &old)| *new = self.atom(old));
+                    let result = self.out.scalar(*op, *ty, &atoms[..args.len()]);
+                    self.bind(&stmt.results, &[result]);
+                    continue;
                 }
                 (None, StmtKind::Operation(operation)) => {
                     let result = self.operation(operation);

@@ -8,15 +8,12 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::analysis::Outline;
-use super::build::{Build, Carried, natural};
+use super::build::{Build, Carried, MAX_TINY, natural};
 use super::rewrite::{Rewriter, Rule};
 use super::subject::{Subject, transform};
 use crate::join_ir::{Atom, BlockId, Loop, Monoid, Operation, Output, Program, Stmt, StmtKind};
 use crate::join_ir::{Sweep, Target, ValueId};
 use crate::mir::Type;
-
-/// The most elements of an array that is treated as so many scalars.
-pub(super) const MAX_TINY: usize = 16;
 
 /// For each of a list of values, its shape if it is passed as its elements.
 type Layout = Vec<Option<Vec<usize>>>;

@@ -4,10 +4,9 @@
 
 use rustc_hash::FxHashSet;
 
-use super::build::{int, natural};
+use super::build::{MAX_TINY, int, natural};
 use super::rewrite::{Rewriter, Rule};
 use super::subject::{Subject, transform};
-use super::tiny::MAX_TINY;
 use crate::join_ir::{Atom, BlockId, Loop, Output, Program, Stmt, StmtKind, Sweep, Target};
 
 /// The most statements that a loop may become.

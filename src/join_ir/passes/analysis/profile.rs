@@ -3,6 +3,7 @@
 use la_arena::ArenaMap;
 use smallvec::SmallVec;
 
+use crate::join_ir::passes::build::MAX_TINY;
 use crate::join_ir::{BlockId, Function, Operation, Program, Stmt, StmtKind, Target, ValueId};
 use crate::mir::FuncId;
 use crate::primitive::Op;
@@ -80,6 +81,11 @@ impl Profiles {
         let mut profile =
             Profile { jumps: block.exit.target != Target::Yield, ..Profile::default() };
         for stmt in &block.stmts {
+            if let Some(arithmetic @ Operation::Scalar { .. }) = stmt.kind.as_operation() {
+                profile.size += 1;
+                profile.cost = profile.cost.saturating_add(operation_cost(arithmetic));
+                continue;
+            }
             if let StmtKind::Call { callee, .. } = stmt.kind
                 && is_observable(callee)
                 && !self.observable_callees.contains(&callee)
@@ -155,7 +161,7 @@ pub(crate) fn operation_cost(operation: &Operation) -> u32 {
         Operation::View { .. } | Operation::Opaque { .. } => 1,
         Operation::Index { .. } | Operation::Emit { .. } | Operation::Check(_) => LOAD,
         Operation::Update { view, .. } if view.axes.is_empty() => LOAD,
-        Operation::Stack { rows } if rows.len() <= 16 => LOAD * rows.len() as u32,
+        Operation::Stack { rows } if rows.len() <= MAX_TINY => LOAD * rows.len() as u32,
         _ => HEAVY,
     }
 }

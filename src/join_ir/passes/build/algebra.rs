@@ -14,13 +14,9 @@ use crate::primitive::{Op, PrimType, Scalar, evaluate};
 impl Builder {
     pub(crate) fn scalar(&mut self, op: Op, ty: PrimType, args: &[Atom]) -> Atom {
         let mut expr = Expr { op, ty, args: [FALSE; 3] };
-        let mut constants = SmallVec::<[Scalar; 3]>::new();
-        for (padded, &arg) in expr.args.iter_mut().zip(args) {
-            *padded = self.canonical(arg);
-            constants.extend(padded.constant());
-        }
-        if constants.len() == args.len() {
-            return Atom::Const(evaluate(op, ty, &constants));
+        expr.args.iter_mut().zip(args).for_each(|(padded, &arg)| *padded = self.canonical(arg));
+        if let [Atom::Const(a), Atom::Const(b), Atom::Const(c)] = expr.args {
+            return Atom::Const(evaluate(op, ty, &[a, b, c][..args.len()]));
         }
         let expr = ordered(expr);
         if let Some(simpler) = self.identity(expr).or_else(|| self.prover()?.decide(expr)) {
@@ -31,7 +27,7 @@ impl Builder {
             _ => {
                 let result = Type::Scalar(op.result(ty));
                 let value = self.value(result, Def::Scalar(expr), Atoms::new());
-                let args = expr.args[..args.len()].into();
+                let args = SmallVec::from_buf_and_len(expr.args, args.len());
                 self.push_hoisted(value, Operation::Scalar { op: expr.op, ty, args });
                 self.scalars.insert(expr, value);
                 value.into()

@@ -4,7 +4,7 @@
 
 use std::rc::Rc;
 
-use super::{Atoms, Builder, Def, ONE, ZERO, natural};
+use super::{Atoms, Builder, Def, MAX_TINY, ONE, ZERO, natural};
 use crate::join_ir::{Atom, Operation, StmtKind, View, slot};
 use crate::mir::{Axis, Type};
 use crate::primitive::{Op, PrimType};
@@ -127,6 +127,22 @@ impl Builder {
         self.push_array(elem, shape.into(), Operation::Stack { rows })
     }
 
+    pub(crate) fn concat(&mut self, arrays: Vec<Atom>) -> Atom {
+        let (elem, mut shape) = (self.type_of(arrays[0]).elem(), self.shape(arrays[0]));
+        for &array in &arrays[1..] {
+            shape[0] = self.binary(Op::Add, shape[0], self.size(array, 0));
+        }
+        if let [len] = shape[..]
+            && let Some(len @ ..=MAX_TINY) = natural(len)
+            && let Some(elements) = (0..len as i64)
+                .map(|at| self.recall_joined(&arrays, &[Atom::i64(at)], MAX_LOOKBACK))
+                .collect()
+        {
+            return self.stack(elem, elements, &[]);
+        }
+        self.push_array(elem, shape, Operation::Concat { arrays })
+    }
+
     pub(super) fn array_operation(&mut self, operation: Operation) -> Atom {
         match operation {
             Operation::Size { array, dim } => self.size(array, dim),
@@ -153,13 +169,7 @@ impl Builder {
             Operation::Iota { len, start, .. } => {
                 self.push_array(self.type_of(start).elem(), [len][..].into(), operation)
             }
-            Operation::Concat { ref arrays } => {
-                let mut shape = self.shape(arrays[0]);
-                for &array in &arrays[1..] {
-                    shape[0] = self.binary(Op::Add, shape[0], self.size(array, 0));
-                }
-                self.push_array(self.type_of(arrays[0]).elem(), shape, operation)
-            }
+            Operation::Concat { arrays } => self.concat(arrays),
             Operation::Blank { elem, ref shape } => {
                 self.push_array(elem, shape[..].into(), operation)
             }
@@ -221,18 +231,7 @@ impl Builder {
             }
             &Operation::Copy { array } => self.recall(array, indices, fuel),
             Operation::Stack { rows } => self.recall_stacked(rows, indices, fuel),
-            Operation::Concat { arrays } => {
-                let mut position = natural(indices[0])?;
-                for &part in arrays {
-                    let size = natural(self.size(part, 0))?;
-                    if position < size {
-                        let indices = [&[Atom::i64(position as i64)], &indices[1..]].concat();
-                        return self.recall(part, &indices, fuel);
-                    }
-                    position -= size;
-                }
-                None
-            }
+            Operation::Concat { arrays } => self.recall_joined(arrays, indices, fuel),
             Operation::Update { array, view, value } if view.axes.is_empty() => {
                 let differ =
                     |(&a, &b): (&Atom, &Atom)| natural(a).and(natural(b)).is_some() && a != b;
@@ -246,6 +245,19 @@ impl Builder {
             }
             _ => None,
         }
+    }
+
+    fn recall_joined(&mut self, parts: &[Atom], indices: &[Atom], fuel: u32) -> Option<Atom> {
+        let mut position = natural(indices[0])?;
+        for &part in parts {
+            let size = natural(self.size(part, 0))?;
+            if position < size {
+                let indices = [&[Atom::i64(position as i64)], &indices[1..]].concat();
+                return self.recall(part, &indices, fuel);
+            }
+            position -= size;
+        }
+        None
     }
 
     fn recall_stacked(&mut self, rows: &[Atom], indices: &[Atom], fuel: u32) -> Option<Atom> {

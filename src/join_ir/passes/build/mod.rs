@@ -20,7 +20,7 @@ use std::rc::Rc;
 
 use la_arena::Arena;
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
+use smallvec::{SmallVec, smallvec};
 use smol_str::SmolStr;
 
 pub(crate) use arrays::row_view;
@@ -37,6 +37,9 @@ use crate::primitive::{Op, PrimType, Scalar};
 
 /// A short list of atoms, such as a shape or the indices of an element.
 pub(crate) type Atoms = SmallVec<[Atom; 3]>;
+
+/// The most elements of an array that is treated as so many scalars.
+pub(crate) const MAX_TINY: usize = 16;
 
 pub(crate) const TRUE: Atom = Atom::Const(Scalar::bool(true));
 pub(crate) const FALSE: Atom = Atom::Const(Scalar::bool(false));
@@ -380,7 +383,7 @@ impl Builder {
     }
 
     fn push(&mut self, results: &[ValueId], kind: StmtKind) {
-        self.level().stmts.push(Stmt { results: results.into(), kind });
+        self.level().stmts.push(Stmt { results: SmallVec::from_slice(results), kind });
     }
 
     fn push_unknown(&mut self, types: &[Type], kind: StmtKind) -> Vec<Atom> {
@@ -402,7 +405,7 @@ impl Builder {
         let outermost = self.repeating.partition_point(|&depth| depth <= needed);
         let depth = self.repeating.get(outermost).unwrap_or(&self.levels.len()) - 1;
         self.known[slot(result)].scope = self.scope_at(depth);
-        let stmt = Stmt { results: [result][..].into(), kind: StmtKind::Operation(operation) };
+        let stmt = Stmt { results: smallvec![result], kind: StmtKind::Operation(operation) };
         self.levels[depth].stmts.push(stmt);
     }
 }

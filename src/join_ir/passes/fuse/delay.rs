@@ -99,8 +99,9 @@ impl<'a> Delay<'a> {
         reads.retain(|&(at, read)| at < element.deadline && self.can_replace(stmt, read, element));
 
         let is_stored = reads.len() < uses.len();
-        let is_cheap =
-            element.is_regular && element.cost <= CHEAP + LOAD * stmt.results.len() as u32;
+        let is_cheap = (element.is_regular
+            && element.cost <= CHEAP + LOAD * stmt.results.len() as u32)
+            || (element.cost <= SLIGHT && self.selects_rows(stmt));
         let is_worthwhile = if is_stored {
             is_cheap && !element.has_input
         } else {
@@ -113,6 +114,18 @@ impl<'a> Delay<'a> {
             self.producers
                 .insert(stmt.results[0], Producer { levels, element, is_stored, latest: None });
         }
+    }
+
+    /// Whether a producer only picks whole rows of other arrays, as `rotate` does to a matrix.
+    /// Its arithmetic is then shared by all the elements of a row.
+    fn selects_rows(&self, producer: &Stmt) -> bool {
+        let is_view = |&row: &Atom| {
+            matches!(self.subject.outline().operation(row), Some(Operation::View { .. }))
+        };
+        producer.kind.as_sweep().map(|sweep| sweep.body.block).is_some_and(|body| {
+            self.subject.function.blocks[body].exit.args.iter().all(is_view)
+                && !self.subject.profiles().block(body).fails
+        })
     }
 
     fn can_replace(&self, producer: &Stmt, read: Read<'_>, element: Element) -> bool {

@@ -4,6 +4,7 @@
 //! and [`delay`] computes an element where it is read. The others reshape sweeps so that those
 //! two apply.
 
+mod chains;
 mod columns;
 mod concats;
 mod delay;
@@ -16,6 +17,7 @@ mod operators;
 mod repeats;
 mod totals;
 
+pub(crate) use chains::join_concats;
 pub(crate) use columns::scan_columns;
 pub(crate) use concats::split_concats;
 pub(crate) use delay::{delay_cheap, delay_once};

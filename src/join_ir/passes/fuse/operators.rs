@@ -8,10 +8,9 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use crate::join_ir::passes::analysis::Point;
-use crate::join_ir::passes::build::{Build, SweepHead, natural};
+use crate::join_ir::passes::build::{Build, MAX_TINY, SweepHead, natural};
 use crate::join_ir::passes::rewrite::{Rewriter, Rule};
 use crate::join_ir::passes::subject::{Subject, transform};
-use crate::join_ir::passes::tiny::MAX_TINY;
 use crate::join_ir::{
     Atom, BlockId, Lambda, Monoid, Operation, Output, Program, Stmt, Sweep, ValueId,
 };

@@ -348,3 +348,17 @@ fn a_scan_of_rows_runs_down_the_columns() {
         "#]],
     );
 }
+
+#[test]
+fn a_chain_of_concatenations_is_one() {
+    assert_eq!(count("def main (a: []i32) (b: []i32) = a ++ b ++ a ++ b", ["concat"]), [1]);
+    assert_eq!(count("def main (x: i32) = [x] ++ [1] ++ [x]", ["concat", "stack"]), [0, 1]);
+    let overwritten = "def main (a: *[]i32) = let b = a ++ a let a[0] = 1 in b ++ a";
+    assert_eq!(count(overwritten, ["concat"]), [2]);
+}
+
+#[test]
+fn rotated_rows_are_not_stored() {
+    let source = "def main (a: [][]i32) = let b = rotate 1 a in (b[0, 1], map i32.sum b)";
+    assert_eq!(count(source, ["collect"]), [1]);
+}

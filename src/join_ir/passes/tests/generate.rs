@@ -52,11 +52,18 @@ const TEMPLATES: &[(char, bool, &str)] = &[
     ('M', false, r"unflatten (tabulate (n * m) (\k -> V[k / m] * (k % m)))"),
     ('M', true, r"scan (map2 (+)) (replicate m 0) M"),
     ('M', true, r"hist (map2 (+)) (replicate m 0) n (map (% 4) V) M"),
+    ('M', true, r"rotate S M"),
+    ('M', true, r"map (map (\x -> x)) M"),
+    ('M', true, r"if n > 0 then copy M with [0] = replicate m S else copy M"),
+    ('V', true, r"let b = replicate 2 V in let a = map (+ 1) b[1] in scatter F [0] [i64.sum a]"),
+    ('V', true, r"let c = V ++ V let a = scatter F [0] [S] in map2 (+) a (take n (c ++ a))"),
     ('M', true, r"map (scan (+) 0) M"),
     ('R', true, r"filter (\x -> E > S) V"),
     ('R', true, r"map (\x -> E) (filter (\x -> x % 2 == 0) R)"),
     ('R', true, r"filter (> S) (filter (\x -> x % 3 > 0) V)"),
     ('R', true, r"V ++ R"),
+    ('R', true, r"R ++ V ++ T"),
+    ('R', true, r"T ++ [S]"),
     ('R', true, r"map (\x -> E) (R ++ T)"),
     ('R', false, r"V[i64.min n 1:]"),
     ('R', false, r"V[::2]"),
@@ -155,7 +162,8 @@ struct Generator {
 impl Generator {
     fn bindings(&mut self, most: usize) -> String {
         let mut text = String::new();
-        for _ in 0..self.random.usize(1..=most) {
+        let last = self.count + self.random.usize(1..=most);
+        while self.count < last {
             let &(kind, is_fresh, template) = self.random.choice(TEMPLATES).unwrap();
             let consumable = self.names.iter().rfind(|name| name.kind == 'V' && name.is_fresh);
             let consumed = consumable.filter(|_| template.contains('F')).map(|of| of.name.clone());

@@ -205,3 +205,10 @@ fn traces_and_opaque_stay() {
         [1, 1, 1]
     );
 }
+
+#[test]
+fn a_repeated_call_is_made_once() {
+    let callee = "def f (x: i32) = loop x while x > 9 do x / 2";
+    assert_eq!(count(&format!("{callee} def main x = f x + f x"), ["loop"]), [1]);
+    assert_eq!(count(&format!("{callee} def main x = f x + f (x + 1)"), ["loop"]), [2]);
+}
