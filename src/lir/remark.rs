@@ -36,7 +36,7 @@ pub(crate) enum Obstacle {
     Call,
     #[strum(to_string = "it traces a value")]
     Trace,
-    #[strum(to_string = "a size in it depends on the index")]
+    #[strum(to_string = "it makes an array whose size depends on the index")]
     VaryingSize,
     #[strum(to_string = "which of several arrays it uses depends on the index")]
     VaryingChoiceOfArray,

@@ -25,6 +25,8 @@ const VECTOR_LOOP: f64 = 30.0;
 const LANE_BY_LANE: f64 = 3.0;
 /// How much of a divergent loop's work is done for lanes that have left it.
 const DIVERGENCE: f64 = 1.3;
+/// The same for an inner sweep whose width varies, as the rows of a sparse matrix do.
+const RAGGEDNESS: f64 = 2.0;
 
 pub(in crate::lir) struct VectorPlan {
     pub(in crate::lir) lanes: u8,
@@ -307,7 +309,8 @@ impl<'p> Tally<'_, 'p> {
                     times * (LANE_BY_LANE + self.planner.scalar_stmt(stmt, true));
             }
             StmtKind::Sweep(sweep) => {
-                let times = times * trips(sweep.width);
+                let waste = if self.variance.varies(sweep.width) { RAGGEDNESS } else { 1.0 };
+                let times = times * trips(sweep.width) * waste;
                 self.totals.per_vector += times;
                 self.carry(&sweep.outputs);
                 self.block(sweep.body.block, times);

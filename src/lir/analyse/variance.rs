@@ -44,6 +44,7 @@ impl Variance {
             function,
             storage,
             found: Self::default(),
+            ragged: FxHashSet::default(),
             loops: Vec::new(),
             changed: true,
             obstacle: None,
@@ -84,6 +85,8 @@ struct Walk<'a> {
     function: &'a Function,
     storage: &'a Storage,
     found: Variance,
+    /// Views whose sizes vary. Lanes can go through these, but cannot make arrays like them.
+    ragged: FxHashSet<ValueId>,
     /// The bodies of the enclosing loops.
     loops: Vec<BlockId>,
     changed: bool,
@@ -92,10 +95,37 @@ struct Walk<'a> {
 
 impl Walk<'_> {
     fn block(&mut self, block: BlockId) {
-        self.function.blocks[block].stmts.iter().for_each(|stmt| self.stmt(stmt));
+        let block = &self.function.blocks[block];
+        block.stmts.iter().for_each(|stmt| self.stmt(stmt));
+        block.exit.args.iter().for_each(|&arg| self.whole(arg));
+    }
+
+    fn is_ragged(&self, array: Atom) -> bool {
+        array.value().is_some_and(|array| self.ragged.contains(&self.storage.origin(array)))
+    }
+
+    /// Notes a use that may need the shape of `operand` to be uniform.
+    fn whole(&mut self, operand: Atom) {
+        if self.is_ragged(operand) {
+            self.refuse(Obstacle::VaryingSize);
+        }
     }
 
     fn stmt(&mut self, stmt: &Stmt) {
+        match stmt.kind.as_operation() {
+            Some(Operation::View { view, .. })
+                if view.axes.iter().any(|axis| self.found.varies(axis.len)) =>
+            {
+                self.ragged.insert(stmt.results[0]);
+            }
+            Some(
+                Operation::View { .. }
+                | Operation::Index { .. }
+                | Operation::Size { .. }
+                | Operation::Update { .. },
+            ) => {}
+            _ => stmt.kind.for_each_operand(|operand| self.whole(operand)),
+        }
         match &stmt.kind {
             StmtKind::Operation(operation) => {
                 let class = self.operation(operation);
@@ -125,15 +155,17 @@ impl Walk<'_> {
             {
                 return Class::Consecutive;
             }
-            Operation::Size { .. } => return Class::Uniform,
+            Operation::Size { array, .. } if !self.is_ragged(array) => return Class::Uniform,
             Operation::View { array, ref view } => {
-                self.sizes(view.axes.iter().flat_map(|axis| [axis.len, axis.step]));
-                if !view.start.iter().any(|&start| self.found.varies(start)) {
+                self.sizes(view.axes.iter().map(|axis| axis.step));
+                let mut extent =
+                    view.start.iter().copied().chain(view.axes.iter().map(|axis| axis.len));
+                if !extent.any(|part| self.found.varies(part)) {
                     return self.found.class(array);
                 }
             }
             Operation::Update { array, ref view, .. } => {
-                self.sizes(view.axes.iter().flat_map(|axis| [axis.len, axis.step]));
+                self.sizes(view.axes.iter().map(|axis| axis.step));
                 return self.found.class(array);
             }
             Operation::Opaque { value } => return self.found.class(value),
@@ -272,7 +304,6 @@ impl Walk<'_> {
 
     fn sweep(&mut self, sweep: &Sweep, results: &[ValueId]) {
         let obstacle = self.obstacle;
-        self.sizes([sweep.width]);
         sweep.body.params[1..].iter().for_each(|&sink| self.set(sink, Class::Private));
         self.block(sweep.body.block);
         if self.is_better_serial(sweep) {
@@ -286,7 +317,7 @@ impl Walk<'_> {
             let given = results.split_off(..output.gives()).expect("a result for each output");
             match output {
                 Output::Collect { row_shape } => {
-                    self.sizes(row_shape.iter().copied());
+                    self.sizes(row_shape.iter().copied().chain([sweep.width]));
                     self.set(given[0], Class::Private);
                 }
                 Output::Reduce(monoid) => self.accumulate(monoid, given),

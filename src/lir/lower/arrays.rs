@@ -94,15 +94,15 @@ impl Lowering<'_, '_> {
     }
 
     pub(super) fn sizes(&mut self, sizes: &[ir::Atom]) -> Sizes {
-        sizes.iter().map(|&size| self.uniform(size)).collect()
+        sizes.iter().map(|&size| self.scalar(size)).collect()
     }
 
     pub(super) fn view(&mut self, array: &Array, view: &ir::View) -> Array {
         let start: SmallVec<[_; 3]> = view.start.iter().map(|&index| self.lanes(index)).collect();
         let mut viewed = self.index(array, &start);
         for axis in &view.axes {
-            let step = self.uniform(axis.step);
-            viewed.dims.push(self.uniform(axis.len));
+            let step = self.scalar(axis.step);
+            viewed.dims.push(self.scalar(axis.len));
             viewed.strides.push(self.b.binary(Op::Mul, step, array.strides[axis.along]));
         }
         viewed

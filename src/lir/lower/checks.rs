@@ -15,7 +15,7 @@ const MAX_CONJUNCTS: usize = 8;
 
 impl Lowering<'_, '_> {
     pub(super) fn check(&mut self, check: &Check<Atom>) {
-        let condition = self.uniform(check.condition);
+        let condition = self.scalar(check.condition);
         let mut conjuncts = self.conjuncts(condition);
         conjuncts.retain(|&conjunct| !self.b.is_proved(conjunct));
         let mut tests: Vec<_> =

@@ -13,8 +13,7 @@ impl Lowering<'_, '_> {
         arms: [ir::BlockId; 2],
         results: &[ir::ValueId],
     ) -> Flow {
-        let condition = self.lanes(condition);
-        let condition = self.plain(condition);
+        let condition = self.scalar(condition);
         if let Some(holds) = self.b.known_bool(condition) {
             return self.only_arm(arms[usize::from(!holds)], results);
         }
@@ -135,7 +134,9 @@ impl Lowering<'_, '_> {
         carried: Vec<ValueId>,
         mut body: impl FnMut(&mut Self, ValueId, Vec<ValueId>) -> Vec<ValueId>,
     ) -> Vec<ValueId> {
-        if self.b.constant_difference(end, start) == Some(1) {
+        if self.b.ty(end).is_vector() {
+            return self.counted_by_lane((start, end), &carried, body);
+        } else if self.b.constant_difference(end, start) == Some(1) {
             return self.framed(|this| body(this, start, carried));
         }
         let runs = self.b.binary(Op::Lt, start, end);
@@ -160,6 +161,38 @@ impl Lowering<'_, '_> {
             values.into_iter().map(Binding::from).collect()
         });
         finished.iter().map(Binding::plain).collect()
+    }
+
+    /// The same where each lane has its own `end`, past which it keeps its values.
+    fn counted_by_lane(
+        &mut self,
+        (start, end): (ValueId, ValueId),
+        carried: &[ValueId],
+        mut body: impl FnMut(&mut Self, ValueId, Vec<ValueId>) -> Vec<ValueId>,
+    ) -> Vec<ValueId> {
+        let (header, exit, outer) = (self.b.block(), self.b.block(), self.mode.mask);
+        self.b.jump(header, [&[start], carried].concat());
+        self.b.open_loop();
+        self.b.switch_to(header);
+        let index = self.b.param(header, self.b.ty(start));
+        let params = self.params_like(header, carried);
+        let runs = self.b.binary(Op::Lt, index, end);
+        let mask = self.b.binary(Op::And, outer, runs);
+        let is_needed = self.b.any(mask);
+        self.b.require(is_needed, exit);
+        self.mode.mask = mask;
+        let next = self.framed(|this| body(this, index, params.clone()));
+        self.mode.mask = outer;
+        let next = next
+            .into_iter()
+            .zip(&params)
+            .map(|(new, &old)| self.b.select(mask, new, old))
+            .collect();
+        let (next, following) = (self.shaped_like(next, carried), self.b.add_int(index, 1));
+        self.b.jump(header, std::iter::once(following).chain(next).collect());
+        self.b.close_loop();
+        self.b.switch_to(exit);
+        params
     }
 
     /// Runs `body` for each `i64` from zero up to `count`.

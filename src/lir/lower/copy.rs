@@ -30,6 +30,12 @@ impl Lowering<'_, '_> {
 
     /// Overwrites `to` with `from`, which has the same shape and other storage.
     pub(super) fn copy(&mut self, to: &Array, from: &Array) {
+        if from.dims.iter().any(|&size| self.b.ty(size).is_vector()) {
+            return self.repeat(from.dims[0], |this, row| {
+                let [to, from] = [to, from].map(|array| this.row(array, row));
+                this.copy(&to, &from);
+            });
+        }
         let bytes = self.size(&from.dims, from.elem.bytes() * usize::from(self.mode.lanes));
         let before = self.b.load(Type::I64, self.context, CONTEXT_BYTES_COPIED as usize);
         let after = self.b.binary(Op::Add, before, bytes);

@@ -66,7 +66,7 @@ impl<'p> Lowering<'_, 'p> {
         self.take_references(looped, &inits);
         let mut exits = Vec::new();
         self.b.open_scope();
-        let bound = looped.counter.map(|counter| self.uniform(counter.bound));
+        let bound = looped.counter.map(|counter| self.scalar(counter.bound));
         if let Some(bound) = bound {
             let (runs, skip) = (self.b.binary_int(Op::Gt, bound, 0), self.b.block());
             self.b.require(runs, skip);

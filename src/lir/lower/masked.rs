@@ -167,8 +167,7 @@ impl<'p> Lowering<'_, 'p> {
         inits: Vec<Option<Binding>>,
     ) -> Vec<Arrival> {
         let (before, outer, lanes) = (self.b.current(), self.mode.mask, self.mode.lanes);
-        let bound =
-            looped.counter.map(|counter| self.lanes(counter.bound)).map(|bound| self.plain(bound));
+        let bound = looped.counter.map(|counter| self.scalar(counter.bound));
         self.open_round(looped, &inits, bound);
         let header = self.round().header;
         self.mode.mask = self.b.param(header, Type { elem: PrimType::Bool, lanes });

@@ -282,9 +282,10 @@ impl<'a, 'p> Lowering<'a, 'p> {
         self.binding(atom).lanes()
     }
 
-    /// A scalar that is the same in every lane, as sizes are.
-    fn uniform(&mut self, atom: Atom) -> ValueId {
-        self.binding(atom).plain()
+    /// A scalar as a vector, or as itself if it is uniform.
+    fn scalar(&mut self, atom: Atom) -> ValueId {
+        let lanes = self.lanes(atom);
+        self.plain(lanes)
     }
 
     fn array(&mut self, atom: Atom) -> Array {

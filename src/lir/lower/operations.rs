@@ -90,7 +90,7 @@ impl Lowering<'_, '_> {
     }
 
     fn iota(&mut self, result: ir::ValueId, len: Atom, terms: [Atom; 2]) -> Array {
-        let len = self.uniform(len);
+        let len = self.scalar(len);
         let array = self.allocate_result(result, smallvec![len]);
         let mut bindings = self.bindings(&terms);
         bindings.push(array.clone().into());

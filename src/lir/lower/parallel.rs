@@ -32,7 +32,7 @@ impl<'p> Lowering<'_, 'p> {
         work: ValueId,
         mut state: State,
     ) -> State {
-        let width = self.uniform(sweep.width);
+        let width = self.scalar(sweep.width);
         let limit = self.histogram_limit(kernel, &state, work);
         let chunks = self.chunks(width, work, plan.as_ref().map_or(1, |plan| plan.lanes), limit);
         let rows = self.rows_for(kernel, &state, chunks);

@@ -53,7 +53,7 @@ impl<'p> Lowering<'_, 'p> {
         let kernel = Kernel::of(self.source, sweep);
         let choice = self.choice(sweep);
         let plan = choice.clone().ok();
-        let width = self.uniform(sweep.width);
+        let width = self.scalar(sweep.width);
         let state = self.initial_state(&kernel, width, results);
         let work = self.shared_work(sweep, &kernel, plan.as_deref());
         let remark = Remark { threads: work.map(drop), vectors: choice.map(|plan| plan.lanes) };

@@ -244,3 +244,15 @@ fn emissions_of_rows_from_lanes() {
          in hist (map2 (+)) (map (const 0) (iota (n % 5 + 9))) 5 bins g",
     );
 }
+
+#[test]
+fn lengths_that_vary_by_lane() {
+    agrees(
+        "let a = ints (n + 9) in tabulate n (\\i -> i32.sum (map (\\x -> x * x / 3 ^ x / 7) a[i:i + i % 9]))",
+    );
+    agrees(
+        "let a = ints (n + 9)
+         in tabulate n (\\i -> let b = replicate 12 1 with [2:2 + i % 9] = a[i:i + i % 9]
+                              in loop s = 0 for j < 200 do s * 3 + b[j % 12])",
+    );
+}

@@ -102,7 +102,7 @@ impl<'p> Lowering<'_, 'p> {
         let count = match count
             .filter(|count| count.value().is_none_or(|value| outside.contains(&value)))
         {
-            Some(count) => self.uniform(count),
+            Some(count) => self.scalar(count),
             None => self.real(UNKNOWN_TRIPS),
         };
         let count = self.b.convert(count, PrimType::F64);
