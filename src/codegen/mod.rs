@@ -13,9 +13,12 @@ mod tests;
 mod wide;
 
 use std::cmp::Reverse;
+use std::num::NonZeroUsize;
+use std::thread;
 
 use la_arena::ArenaMap;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub(crate) use executable::Executable;
 pub use host::UnsupportedTarget;
@@ -24,9 +27,8 @@ use crate::lir::{FuncId, Function, Module, Target};
 use cranelift::Cranelift;
 use machine_code::MachineCode;
 
-/// The number of values, outside the largest function, from which threads save more time than
-/// it takes to start them.
-const VALUES_WORTH_SHARING: usize = 600;
+/// The number of values that pay for starting a thread to compile them.
+const VALUES_PER_THREAD: usize = 1000;
 
 /// The machine code of a module's functions.
 pub(crate) struct Code {
@@ -45,15 +47,24 @@ pub(crate) fn compile(module: &Module, target: Target) -> Result<Code, Unsupport
     // The largest go first, so that no thread is left with one of them at the end.
     let mut functions: Vec<_> = module.functions.iter().collect();
     functions.sort_by_key(|(_, function)| Reverse(function.values.len()));
-    let shareable: usize =
-        functions.iter().skip(1).map(|(_, function)| function.values.len()).sum();
-    let compiled: Vec<_> = if shareable < VALUES_WORTH_SHARING {
-        let mut scratch = Cranelift::scratch();
-        functions.iter().map(|function| compile_function(&mut scratch, function)).collect()
-    } else {
-        functions.iter().par_bridge().map_init(Cranelift::scratch, compile_function).collect()
+    let compiled: Vec<_> = match threads_for(&functions) {
+        Some(pool) => pool.install(|| {
+            functions.iter().par_bridge().map_init(Cranelift::scratch, compile_function).collect()
+        }),
+        None => {
+            let mut scratch = Cranelift::scratch();
+            functions.iter().map(|function| compile_function(&mut scratch, function)).collect()
+        }
     };
     Ok(Code { functions: compiled.into_iter().collect() })
+}
+
+/// As many threads as the functions after the largest keep busy, if that is more than one.
+fn threads_for(functions: &[(FuncId, &Function)]) -> Option<ThreadPool> {
+    let values: usize = functions.iter().skip(1).map(|(_, function)| function.values.len()).sum();
+    let helpers = NonZeroUsize::new(values / VALUES_PER_THREAD)?;
+    let threads = helpers.saturating_add(1).min(thread::available_parallelism().ok()?).get();
+    (threads > 1).then(|| ThreadPoolBuilder::new().num_threads(threads).build().ok())?
 }
 
 /// The text of what Cranelift is given for a legal module.

@@ -12,6 +12,7 @@ mod json_ast;
 mod loop_programs;
 mod programs;
 mod readme;
+mod runtime;
 mod sources;
 mod support;
 mod values;
