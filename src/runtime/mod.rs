@@ -41,11 +41,13 @@ pub(crate) type ExportedFunction = unsafe extern "C" fn(*mut Context, *const u64
 pub(crate) struct Runtime {
     shared: Arc<Shared>,
     idle_teams: Mutex<Vec<Arc<Team>>>,
-    /// The values of the constants that have been computed, and the words that describe them.
-    constants: Box<[OnceLock<(Vec<Value>, Vec<u64>)>]>,
+    constants: Box<[OnceLock<Constant>]>,
     /// The arrays that the program's code refers to.
     data: Vec<Array>,
 }
+
+/// The values of a constant that has been computed, and the words that describe them.
+type Constant = (Vec<Value>, Vec<u64>);
 
 /// How a program runs.
 #[derive(Clone, Copy, Debug)]

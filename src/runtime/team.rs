@@ -101,6 +101,7 @@ impl Team {
     /// # Safety
     ///
     /// No call uses the team while the references live.
+    #[expect(clippy::mut_from_ref, reason = "helpers that linger still refer to the team")]
     pub(super) unsafe fn contexts(&self) -> SmallVec<[&mut Context; 16]> {
         // SAFETY: Outside a call no job is open, so no helper touches its context.
         self.seats().map(|seat| unsafe { &mut *seat.context.0.get() }).collect()

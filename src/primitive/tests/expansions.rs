@@ -138,7 +138,8 @@ fn a_double_rounds_to_a_half_once() {
 
 #[test]
 fn exact_float_operations_agree_with_libm() {
-    let cases: [(Op, fn(f64, f64) -> f64); 3] =
+    type Reference = fn(f64, f64) -> f64;
+    let cases: [(Op, Reference); 3] =
         [(Op::Mod, libm::fmod), (Op::Nextafter, libm::nextafter), (Op::Copysign, libm::copysign)];
     for (op, reference) in cases {
         for args in edge_arguments(op, F64) {
