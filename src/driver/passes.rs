@@ -40,6 +40,8 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("forward_stores", passes::forward_stores),
     // Unsigned forms hide from the other passes what a division means.
     optional("cheapen_divisions", passes::cheapen_divisions),
+    // The passes above have learnt from the checks all that they can.
+    Pass { name: "remove_checks", need: Need::Experimental, run: passes::remove_checks },
     Pass { name: "keep_ranges_lazy", need: Need::Required, run: passes::keep_ranges_lazy },
 ];
 

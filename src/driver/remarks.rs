@@ -18,7 +18,7 @@ impl<'a> Remarks<'a> {
     /// Notes the array operations of a program that has not been optimised yet.
     pub(super) fn new(program: &Program, sources: &'a SourceMap) -> Self {
         let mut remarks = Self { sources, places: BTreeMap::new() };
-        for_each_sweep(program, |_, sweep| drop(remarks.at(program, sweep)));
+        for_each_sweep(program, |_, sweep| _ = remarks.at(program, sweep));
         remarks
     }
 

@@ -57,6 +57,21 @@ fn an_optional_pass_can_be_dumped_and_turned_off() {
 }
 
 #[test]
+fn a_pass_that_is_off_by_default_can_be_turned_on() {
+    let project = Project::new("def main (x: i32) = assert (x > 0) x");
+    project.run("", "0").failure(3, "run/");
+    assert_eq!(project.env("OTHALA_ENABLE", "remove_checks").run("", "0").success(), "0i32\n");
+}
+
+#[test]
+fn remarks_say_what_became_of_each_array_operation() {
+    let remarks = project().run("--remarks --target base", "[1]").stderr;
+    for said in ["fused into another loop", "it is a result", "threaded when", "vectorised on"] {
+        assert!(remarks.contains(said), "{remarks}");
+    }
+}
+
+#[test]
 fn vectorisation_can_be_turned_off() {
     let lir = |project: Project| project.env("OTHALA_DUMP", "lir").run("", "[1]").stderr;
     assert!(lir(project()).len() > lir(project().env("OTHALA_DISABLE", "vectorise")).len());

@@ -26,6 +26,7 @@ mod subject;
 mod tests;
 mod tile;
 mod tiny;
+mod unchecked;
 mod unroll;
 mod unused;
 
@@ -44,5 +45,6 @@ pub(crate) use lazy::keep_ranges_lazy;
 pub(crate) use simplify::simplify;
 pub(crate) use tile::tile;
 pub(crate) use tiny::spread_tiny_arrays;
+pub(crate) use unchecked::remove_checks;
 pub(crate) use unroll::unroll;
 pub(super) use unused::{edit_stmts, remove_unused};
