@@ -59,7 +59,7 @@ fn an_optional_pass_can_be_dumped_and_turned_off() {
 #[test]
 fn a_pass_that_is_off_by_default_can_be_turned_on() {
     let project = Project::new("def main (x: i32) = assert (x > 0) x");
-    project.run("", "0").failure(3, "run/");
+    project.run("", "0").failure(3, "run/assertion-failed");
     assert_eq!(project.env("OTHALA_ENABLE", "remove_checks").run("", "0").success(), "0i32\n");
 }
 
