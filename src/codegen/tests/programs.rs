@@ -58,6 +58,36 @@ fn masks_are_tested_at_every_width() {
 }
 
 #[test]
+fn short_indices_compare_with_a_size_as_long_ones_do() {
+    use PrimType::{Bool, I16, I32, U32, U64};
+    let sizes =
+        [0, 7, 1 << 31, (1 << 31) + 1, 1 << 40, u64::MAX << 31, (u64::MAX << 31) + 1, u64::MAX];
+    for (target, elem) in targets().cartesian_product([I16, I32, U32]) {
+        let mut sketch = Sketch::new("bounds");
+        let [array, size, answers] = [0, 1, 2].map(|position| argument(&mut sketch, position));
+        let (indices, size) =
+            (sketch.load(at(array, 0), elem, 16), sketch.op(Op::Convert(U64), &[size]));
+        let indices = sketch.op(Op::Convert(U64), &[indices]);
+        let size = sketch.emit(sketch.ty(indices), Inst::Splat(size));
+        for (offset, op, args) in [(0, Op::Lt, [indices, size]), (16, Op::Le, [size, indices])] {
+            let mask = sketch.op(op, &args);
+            sketch.store(at(answers, offset), mask);
+        }
+        let kernel = Kernel::new(sketch, 3, target);
+        let mut indices = Buffer::new(elem, edge_values(elem).into_iter().cycle().take(16));
+        for size in sizes {
+            let mut answers = Buffer::zeros(Bool, 32);
+            kernel.run(&[indices.address(), size as i64, answers.address()]);
+            for lane in 0..16 {
+                let is_inside = (indices.get(lane).as_i64() as u64) < size;
+                let actual = [lane, 16 + lane].map(|it| answers.get(it).as_bool());
+                assert_eq!(actual, [is_inside, !is_inside], "{} and {size}", indices.get(lane));
+            }
+        }
+    }
+}
+
+#[test]
 fn a_frame_may_span_many_pages() {
     for target in targets() {
         let mut sketch = Sketch::new("frame");

@@ -75,14 +75,8 @@ impl Legalizer<'_> {
                 None => Spacing::Variable(self.scalar(stride)),
             },
             Spread::Indexed(indices, scale) => {
-                let indices = match self.as_op(indices) {
-                    Some((Op::Convert(_), from, &[short]))
-                        if from.is_int() && (from == I32 || from.bits() < 32) =>
-                    {
-                        self.builder.resize(&self.splits[short], I32)
-                    }
-                    _ => self.splits[indices].clone(),
-                };
+                let indices =
+                    self.short_indices(indices).unwrap_or_else(|| self.splits[indices].clone());
                 Spacing::Indexed(indices, scale)
             }
         };

@@ -118,6 +118,8 @@ impl Builder<'_> {
     ) -> ValueId {
         if let Some(mask) = self.negated(mask) {
             self.select(ty, mask, b, a)
+        } else if let Some(extreme) = self.as_extreme(ty, mask, [a, b]) {
+            self.vector(extreme, ty, &[a, b])
         } else if self.is_filled(b, false) {
             self.and(ty, mask, a)
         } else if self.is_filled(a, false) {
@@ -127,6 +129,17 @@ impl Builder<'_> {
         } else {
             self.vector(VectorOp::Select, ty, &[mask, a, b])
         }
+    }
+
+    /// The instruction that picks between two registers as a mask that compares them does.
+    fn as_extreme(&self, ty: PrimType, mask: ValueId, [a, b]: [ValueId; 2]) -> Option<VectorOp> {
+        let &Inst::Vector { op: VectorOp::Lt, ty: compared, ref args } = self.definition(mask)?
+        else {
+            return None;
+        };
+        let choices = [([a, b], VectorOp::Min), ([b, a], VectorOp::Max)];
+        let (_, op) = choices.into_iter().find(|(order, _)| order == &args[..])?;
+        (compared == ty && self.has(op, ty)).then_some(op)
     }
 
     pub(super) fn select_split(&mut self, mask: &Split, then: &Split, otherwise: &Split) -> Split {

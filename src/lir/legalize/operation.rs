@@ -7,7 +7,7 @@ use super::arithmetic::Magnitude;
 use super::shift::Amount;
 use super::split::{Split, stored_as};
 use crate::lir::{Inst, ValueId, VectorOp};
-use crate::primitive::{Op, PrimType};
+use crate::primitive::{Op, PrimType, Scalar};
 
 impl Legalizer<'_> {
     pub(super) fn operation(
@@ -23,6 +23,11 @@ impl Legalizer<'_> {
             _ if let Some((counter, mask)) = self.as_counting(op, ty, args) => {
                 let mask = self.mask(mask, ty);
                 self.builder.each(VectorOp::Sub, [&self.splits[counter], &mask])
+            }
+            (Op::Lt | Op::Le, PrimType::U64)
+                if let Some(mask) = self.short_bounds_test(op, args) =>
+            {
+                mask
             }
             (Op::Select, _) => {
                 let mask = self.mask(args[0], ty);
@@ -87,6 +92,45 @@ impl Legalizer<'_> {
                 (Op::Add, _, &[a, b]) if b == counter && is(a, 1) => Some((counter, mask)),
                 _ => None,
             },
+            _ => None,
+        }
+    }
+
+    /// `index < size` or `size <= index` at 32 bits, if the indices were extended from so few
+    /// and the size is the same in every lane.
+    fn short_bounds_test(&mut self, op: Op, args: &[ValueId]) -> Option<Split> {
+        use PrimType::{I32, U32, U64};
+        let (index, size) = if op == Op::Lt { (args[0], args[1]) } else { (args[1], args[0]) };
+        let size = match *self.definition(size)? {
+            Inst::Const(size) => self.builder.scalar_constant(size),
+            Inst::Splat(size) => self.scalar(size),
+            _ => return None,
+        };
+        let indices = self.short_indices(index)?;
+        // A size that is no `i32` lies between the extensions of the greatest and the least.
+        let builder = &mut self.builder;
+        let short = builder.scalar_to(size, I32);
+        let extended = builder.scalar_to(short, U64);
+        let fits = builder.scalar(Op::Eq, U64, &[extended, size]);
+        let least = builder.scalar_constant(Scalar::lowest(I32));
+        let size = builder.scalar(Op::Select, I32, &[fits, short, least]);
+        let size = builder.splat(size, I32);
+        Some(builder.map([&indices], |builder, [index]| match op {
+            Op::Lt => builder.compare(op, U32, index, size),
+            _ => builder.compare(op, U32, size, index),
+        }))
+    }
+
+    /// A vector of integers as `i32`s, if it is a mere extension of values that fit those.
+    pub(super) fn short_indices(&mut self, indices: ValueId) -> Option<Split> {
+        match self.as_op(indices)? {
+            (Op::Convert(to), from, &[short]) if from.is_int() && to.bits() == 64 => {
+                match from.bits() {
+                    64 => self.short_indices(short),
+                    _ if from == PrimType::U32 => None,
+                    _ => Some(self.builder.resize(&self.splits[short], PrimType::I32)),
+                }
+            }
             _ => None,
         }
     }

@@ -20,6 +20,11 @@ impl Builder<'_> {
         let ty = a.elem;
         let same = match *amount {
             Amount::Constant(amount) => Amount::Constant(amount),
+            // A vector of amounts can be made outside a loop, unlike the one that `ShlAll` needs.
+            Amount::All(amount) if self.has(VectorOp::ShlEach, ty) => {
+                let amount = self.scalar_to(amount, ty);
+                Amount::Each(self.splat(amount, ty))
+            }
             Amount::All(amount) => Amount::All(amount),
             Amount::Each(ref amounts) => return self.shift_each(op, a, amounts),
         };
