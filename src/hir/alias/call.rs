@@ -6,6 +6,7 @@ use smallvec::SmallVec;
 
 use super::error::{Conflict, Problem};
 use super::layout::Kind;
+use super::ownership::Boundary;
 use super::signature::{Arrow, Mismatch, Mode, Modes, Release};
 use super::{Aliases, Checker, Leaf};
 use crate::diagnostics::Span;
@@ -22,6 +23,9 @@ pub(super) struct Call {
 impl Checker<'_> {
     /// Checks `call`, whose result is that of the expression `id`.
     pub(super) fn call(&mut self, call: &Call, id: ExprId) -> Aliases {
+        if self.is_length_in_size(call) {
+            return Aliases::new();
+        }
         let Expr { ty, span, .. } = self.program[id];
         let mut operands = self.operands(call.order.iter().copied());
         let mut take = |expr| {
@@ -136,22 +140,33 @@ impl Checker<'_> {
     }
 
     fn consuming_pipe(&mut self, operator: ExprId, operands: &[ExprId]) -> Option<Call> {
-        let ExprKind::Instance(Instance { target: Target::Value(value), .. }) =
-            self.program[operator].kind
-        else {
-            return None;
-        };
-        let (pipe, &[left, right]) = (&self.program[value], operands) else { return None };
-        let (function, arg) = match pipe.name.as_str() {
-            "|>" if self.sources[pipe.span.file].is_builtin => (right, left),
-            "<|" if self.sources[pipe.span.file].is_builtin => (left, right),
+        let (function, arg) = match (self.prelude_name(operator)?, operands) {
+            ("|>", &[arg, function]) | ("<|", &[function, arg]) => (function, arg),
             _ => return None,
         };
         let mut call = self.gather(function);
         self.known_arrows(&call).iter().find(|arrow| arrow.consumes)?;
         call.args.push(arg);
-        call.order.insert(if arg == left { 0 } else { call.order.len() }, arg);
+        call.order.insert(if arg == operands[0] { 0 } else { call.order.len() }, arg);
         Some(call)
+    }
+
+    /// The name of `expr`, if it is a value of the prelude.
+    fn prelude_name(&self, expr: ExprId) -> Option<&str> {
+        let ExprKind::Instance(Instance { target: Target::Value(value), .. }) =
+            self.program[expr].kind
+        else {
+            return None;
+        };
+        let value = &self.program[value];
+        self.sources[value.span.file].is_builtin.then_some(&value.name)
+    }
+
+    /// Whether `call` is `length a` in a size. That is a way to name a size, and reads no storage.
+    fn is_length_in_size(&self, call: &Call) -> bool {
+        self.body.scope.boundary == Boundary::Size
+            && self.prelude_name(call.function) == Some("length")
+            && matches!(call.args[..], [array] if matches!(self.program[array].kind, ExprKind::Var(_)))
     }
 
     /// Reads `let f = g a in f b` as `g a b`, if `g a` consumes only the fresh results of calls.

@@ -29,18 +29,17 @@ impl Site {
             | ExprKind::Ascribe(inner, _)
             | ExprKind::Attributed(_, inner)) => Self::leaf_of(program, layouts, inner, leaf),
             ExprKind::Record(fields) => {
-                let ty = layouts.strip(program[expr].ty);
-                let mut places =
-                    fields.iter().map(|(name, field)| (layouts.field(ty, name).0, *field));
-                let (leaves, field) =
-                    places.find(|place| place.0.contains(&leaf)).expect("a field has the leaf");
-                match (Self::leaf_of(program, layouts, field, leaf - leaves.start), &program[ty]) {
-                    (Self::Expr(part), Type::Record(fields))
-                        if part == field && !is_tuple(fields) =>
-                    {
-                        Self::Field(field)
-                    }
-                    (site, _) => site,
+                let (position, leaf) = layouts.part_with(program[expr].ty, leaf);
+                let Type::Record(sorted) = &program[layouts.strip(program[expr].ty)] else {
+                    unreachable!("a record has a record type")
+                };
+                let &(_, field) = fields
+                    .iter()
+                    .find(|field| field.0 == sorted[position].0)
+                    .expect("every field is written");
+                match Self::leaf_of(program, layouts, field, leaf) {
+                    Self::Expr(part) if part == field && !is_tuple(sorted) => Self::Field(field),
+                    site => site,
                 }
             }
             _ => Self::Expr(expr),

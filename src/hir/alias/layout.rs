@@ -177,30 +177,34 @@ impl<'a> Layouts<'a> {
         }
     }
 
-    /// The fields and constructors that lead to a leaf, as in `.left#some`.
-    pub(super) fn path(&self, ty: TypeId, mut leaf: usize) -> String {
-        let steps: Vec<_> = match &self.program[self.strip(ty)] {
-            Type::Record(fields) => {
-                fields.iter().map(|(name, ty)| (format!(".{name}"), *ty)).collect()
+    /// Which of the [parts](Self::parts) of `ty` has a leaf, and which leaf of that part it is.
+    pub(super) fn part_with(&self, ty: TypeId, mut leaf: usize) -> (usize, usize) {
+        for (position, part) in self.parts(ty).into_iter().enumerate() {
+            match leaf.checked_sub(self.count(part)) {
+                Some(rest) => leaf = rest,
+                None => return (position, leaf),
             }
+        }
+        unreachable!("the type has the leaf")
+    }
+
+    /// The fields and constructors that lead to a leaf, as in `.left#some`.
+    pub(super) fn path(&self, ty: TypeId, leaf: usize) -> String {
+        let steps: Vec<_> = match &self.program[self.strip(ty)] {
+            Type::Record(fields) => fields.iter().map(|(name, _)| format!(".{name}")).collect(),
             Type::Sum(variants) => {
                 let steps = variants.iter().flat_map(|(name, payload)| {
-                    payload.iter().enumerate().map(move |(position, &ty)| match payload.len() {
-                        1 => (format!("#{name}"), ty),
-                        _ => (format!("#{name}.{position}"), ty),
+                    (0..payload.len()).map(move |position| match payload.len() {
+                        1 => format!("#{name}"),
+                        _ => format!("#{name}.{position}"),
                     })
                 });
                 steps.collect()
             }
-            _ => Vec::new(),
+            _ => return String::new(),
         };
-        for (step, ty) in steps {
-            match leaf.checked_sub(self.count(ty)) {
-                Some(rest) => leaf = rest,
-                None => return step + &self.path(ty, leaf),
-            }
-        }
-        String::new()
+        let (position, leaf) = self.part_with(ty, leaf);
+        format!("{}{}", steps[position], self.path(self.parts(ty)[position], leaf))
     }
 
     /// Whether a value of type `ty` may hold one of the type `variable`.

@@ -120,12 +120,7 @@ impl Checker<'_> {
 
         if is_consumed.contains(&true) {
             edges.iter().for_each(|edge| self.check_next_values(round, &is_consumed, edge));
-            let initial = round
-                .initial
-                .iter()
-                .zip(&is_stale)
-                .map(|(&initial, is_stale)| (!is_stale).then_some(initial));
-            self.consume_initial_values(round, initial.collect(), &is_consumed, stars);
+            self.consume_initial_values(round, &is_consumed, stars);
             self.require_uses_alive(round.first_use..self.body.uses.len(), Conflict::LoopBody);
         }
 
@@ -229,10 +224,11 @@ impl Checker<'_> {
     fn consume_initial_values(
         &mut self,
         round: &Round,
-        mut initial: Vec<Option<Use>>,
         is_consumed: &[bool],
         stars: &[Option<bool>],
     ) {
+        let alive = |&initial: &Use| (!self.body.graph.is_dead(initial.set)).then_some(initial);
+        let mut initial: Vec<_> = round.initial.iter().map(alive).collect();
         let mut observed = Vec::new();
         for (leaf, initial) in initial.iter_mut().enumerate() {
             if !is_consumed[leaf] {

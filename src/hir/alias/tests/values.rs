@@ -77,3 +77,8 @@ fn a_size_consumes_only_its_own_arrays() {
     accepts(&format!("{start} def f (b: [eat (iota 2)]i32) = b"));
     rejects("not-consumable", &format!("{start} def f (a: *[]i64) (b: [eat a]i32) = b[0]"));
 }
+
+#[test]
+fn a_size_may_not_read_a_consumed_array() {
+    rejects("use-after-consume", "def f (a: *[]i64) = scatter a [0] [1] :> [a[0]]i64");
+}
