@@ -171,12 +171,19 @@ impl<'a> Builder<'a> {
     }
 
     fn branch(&mut self, condition: Operand, then: ScopeId, otherwise: ScopeId) -> Option<Exit> {
+        let is_flag = |&local: &LocalId| self.source.locals[local].kind == LocalKind::Flag;
+        let flag = condition.local().filter(is_flag);
         let condition = self.operand(condition);
         let carriers = &self.inputs[then].carriers;
         let locals = || carriers.iter().map(|carrier| carrier.local);
         self.carries_variables |= locals().any(|local| self.holds_array(local));
         let [then, mut otherwise] = [then, otherwise].map(|arm| {
             let before = self.bindings.mark();
+            // An arm that passes a `return` on must be seen to, or its variables would seem to
+            // reach the code after the loop.
+            if let Some(flag) = flag.filter(|_| arm == then) {
+                self.bindings.bind(flag, Atom::Const(Scalar::bool(true)));
+            }
             let block = self.detached_block(|builder| {
                 builder.scope(arm).unwrap_or_else(|| builder.edge(Target::Yield, carriers))
             });

@@ -312,9 +312,11 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// An edge may pass an array whose death a flag has yet to decide.
+    /// An exit may pass an array whose death a flag has yet to decide. No loop starts before
+    /// the flags of its own block are decided.
     fn is_passable(&mut self, atom: Atom, edge: Edge) -> bool {
-        let Some((array, consumed)) = self.killer(atom, true) else { return true };
+        let is_exit = matches!(edge, Edge::Exit { .. });
+        let Some((array, consumed)) = self.killer(atom, is_exit) else { return true };
         self.report(array, MisuseKind::PassedAfter(consumed, edge));
         false
     }

@@ -134,3 +134,16 @@ fn an_inner_loop_may_not_consume_a_variable_that_starts_a_round_dead() {
          }",
     );
 }
+
+#[test]
+fn a_variable_that_ends_its_rounds_dead_still_starts_apart_from_the_others() {
+    rejects(
+        "overlap",
+        "def f (a: *[2]i32) = do {
+           var x = a;
+           var y = a;
+           for i < 2 do { x := y; y[i] := 1; }
+           y
+         }",
+    );
+}

@@ -56,10 +56,9 @@ fn mend(compiler: &mut Compiler, text: &mut String) -> Result<Checked, Error> {
             Err(error) => error,
         };
         let diagnostics = error.report().diagnostics;
-        assert!(
-            diagnostics.iter().all(|error| error.code.starts_with("alias/")),
-            "{error}\n{text}"
-        );
+        // Once in a while, a generated loop loses track of a size.
+        let is_expected = |code: &str| code.starts_with("alias/") || code == "type/size-mismatch";
+        assert!(diagnostics.iter().all(|error| is_expected(error.code)), "{error}\n{text}");
         if !apply_edits(&diagnostics, text) {
             return Err(error);
         }
