@@ -9,7 +9,8 @@ use std::collections::BTreeMap;
 use la_arena::ArenaMap;
 
 use super::conditions::condition_only;
-use super::plan::{Origin, OwnedVar, OwnershipPlan, Patterns, Plans, RelayVar, ScopeKind};
+use super::plan::{Origin, OwnedVar, OwnershipPlan, Patterns, Plans, RelayVar};
+use super::plan::{ScopeKind, ScopePath};
 use crate::mir::{Function, Lambda, LocalId, Loop, LoopForm, Operand, Rvalue, ScopeId, Stmt};
 
 pub(super) struct OwnershipAnalyzer<'a> {
@@ -20,6 +21,8 @@ pub(super) struct OwnershipAnalyzer<'a> {
     /// What has been seen of each open loop.
     loops: Vec<OpenLoop>,
     plans: Plans,
+    /// Counts the scopes entered so far.
+    entered: usize,
     /// Counts the reads so far.
     clock: u32,
     ended_at: ArenaMap<ScopeId, u32>,
@@ -37,6 +40,7 @@ struct History {
 
 struct OpenScope {
     scope: ScopeId,
+    position: usize,
     owned: Vec<(LocalId, Origin)>,
     accesses: BTreeMap<LocalId, Access>,
 }
@@ -64,6 +68,7 @@ impl<'a> OwnershipAnalyzer<'a> {
             open: Vec::new(),
             loops: Vec::new(),
             plans: Plans::with_capacity(function.scopes.len()),
+            entered: 0,
             clock: 0,
             ended_at: ArenaMap::with_capacity(function.scopes.len()),
         };
@@ -175,11 +180,14 @@ impl<'a> OwnershipAnalyzer<'a> {
     }
 
     fn enter(&mut self, scope: ScopeId) {
-        self.open.push(OpenScope { scope, owned: Vec::new(), accesses: BTreeMap::new() });
+        let (owned, accesses) = Default::default();
+        self.open.push(OpenScope { scope, position: self.entered, owned, accesses });
+        self.entered += 1;
     }
 
     fn leave(&mut self, kind: ScopeKind) {
-        let OpenScope { scope, mut owned, accesses } = self.open.pop().expect("a scope is open");
+        let OpenScope { scope, position, mut owned, accesses } =
+            self.open.pop().expect("a scope is open");
         owned.sort_unstable_by_key(|&(local, _)| local);
         let owned_var = |(local, origin)| OwnedVar {
             local,
@@ -190,6 +198,8 @@ impl<'a> OwnershipAnalyzer<'a> {
         let mut plan = OwnershipPlan {
             scope,
             parent: self.open.last().map(|parent| parent.scope),
+            depth: self.open.len(),
+            extent: position..self.entered,
             kind,
             owned_vars: owned.into_iter().map(owned_var).collect(),
             relay_writes: Vec::new(),
@@ -213,11 +223,10 @@ impl<'a> OwnershipAnalyzer<'a> {
     /// The relay of a scope that has just ended.
     fn relay(&self, local: LocalId, scope: ScopeId) -> RelayVar {
         let history = self.locals[local];
-        let between = self.open[history.owner + 1..].iter().rev().map(|open| open.scope);
         RelayVar {
             local,
             owner: self.open[history.owner].scope,
-            path: std::iter::once(scope).chain(between).collect(),
+            path: ScopePath { start: scope, len: self.open.len() - history.owner },
             is_condition_only: self.is_condition_only[local],
             is_read_after: self.loops.len() > history.loops_outside,
         }

@@ -1,7 +1,8 @@
 //! What a scope owns, relays and captures, and the check that this hangs together.
 
+use std::ops::Range;
+
 use la_arena::ArenaMap;
-use smallvec::SmallVec;
 use thiserror::Error;
 
 use crate::diagnostics::Span;
@@ -15,6 +16,10 @@ pub(super) type Plans = ArenaMap<ScopeId, OwnershipPlan>;
 pub(super) struct OwnershipPlan {
     pub(super) scope: ScopeId,
     pub(super) parent: Option<ScopeId>,
+    /// How many ancestors it has.
+    pub(super) depth: usize,
+    /// Its own position among the scopes in the order of the text, then its descendants'.
+    pub(super) extent: Range<usize>,
     pub(super) kind: ScopeKind,
     pub(super) owned_vars: Vec<OwnedVar>,
     pub(super) relay_writes: Vec<RelayVar>,
@@ -82,11 +87,24 @@ pub(super) enum Origin {
 pub(super) struct RelayVar {
     pub(super) local: LocalId,
     pub(super) owner: ScopeId,
-    /// The relaying scope, then each ancestor below the owner.
-    pub(super) path: SmallVec<[ScopeId; 4]>,
+    pub(super) path: ScopePath,
     pub(super) is_condition_only: bool,
     /// Whether anything after the scope may read it, later rounds of enclosing loops included.
     pub(super) is_read_after: bool,
+}
+
+/// The relaying scope, then each ancestor below the owner. They are not listed, because each of
+/// them has a path too, and deep nesting would cost the square of its depth.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct ScopePath {
+    pub(super) start: ScopeId,
+    pub(super) len: usize,
+}
+
+impl ScopePath {
+    pub(super) fn scopes(self, plans: &Plans) -> impl Iterator<Item = ScopeId> {
+        std::iter::successors(Some(self.start), |&scope| plans[scope].parent).take(self.len)
+    }
 }
 
 /// An invariant that a plan breaks for some local.
@@ -129,12 +147,13 @@ impl OwnershipPlan {
         for &local in &self.condition_captures {
             require(is_captured(local), local, PlanError::StrayConditionCapture)?;
         }
-        for &RelayVar { local, owner, ref path, .. } in &self.relay_writes {
+        for &RelayVar { local, owner, path, .. } in &self.relay_writes {
             require(!self.owns(local) && !is_captured(local), local, PlanError::NotDisjoint)?;
-            require(path.first() == Some(&self.scope), local, PlanError::PathStart)?;
-            let parents = path.iter().map(|&scope| plans[scope].parent);
-            let climbs = parents.eq(path[1..].iter().chain([&owner]).map(|&scope| Some(scope)));
-            require(climbs, local, PlanError::NotAnAncestor)?;
+            require(path.start == self.scope, local, PlanError::PathStart)?;
+            let is_ancestor =
+                owner != self.scope && plans[owner].extent.contains(&self.extent.start);
+            let arrives = plans[owner].depth + path.len == self.depth;
+            require(is_ancestor && arrives, local, PlanError::NotAnAncestor)?;
             require(plans[owner].owns(local), local, PlanError::WrongOwner)?;
         }
         Ok(())

@@ -93,7 +93,7 @@ impl Namer<'_> {
         let relays = plan.relay_writes.iter().map(|relay| RelayReport {
             name: name(&relay.local),
             owner: self.scope(relay.owner),
-            path: relay.path.iter().map(|&scope| self.scope(scope)).collect(),
+            path: relay.path.scopes(self.plans).map(|scope| self.scope(scope)).collect(),
         });
         let (line, column) = self.sources[span.file].line_and_column(span.start);
         LoopReport {

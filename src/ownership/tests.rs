@@ -127,7 +127,7 @@ fn refusal(damage: fn(&mut OwnershipPlan)) -> String {
     let function = &mir[mir.entries[0].function];
     let mut plans = OwnershipAnalyzer::analyze(function);
     let loops = plans.values_mut().filter(|plan| matches!(plan.kind, ScopeKind::Loop { .. }));
-    damage(loops.max_by_key(|plan| plan.relay_writes[0].path.len()).unwrap());
+    damage(loops.max_by_key(|plan| plan.depth).unwrap());
     let convert = std::panic::AssertUnwindSafe(|| plans_to_inputs(function, &plans));
     *std::panic::catch_unwind(convert).unwrap_err().downcast().unwrap()
 }
@@ -145,11 +145,11 @@ fn a_malformed_plan_stops_the_compiler_and_names_the_local() {
     .assert_eq(&refusal(|plan| plan.captures.push(plan.owned_vars[0].local)));
     expect!["malformed ownership plan in `main`: `j` is a condition capture, but not a capture"]
         .assert_eq(&refusal(|plan| plan.condition_captures.push(plan.owned_vars[0].local)));
-    expect!["malformed ownership plan in `main`: `total` is relayed along a path that does not start at the scope"].assert_eq(&refusal(|plan| _ = plan.relay_writes[0].path.remove(0)));
+    expect!["malformed ownership plan in `main`: `total` is relayed along a path that does not start at the scope"].assert_eq(&refusal(|plan| plan.relay_writes[0].path.start = plan.parent.unwrap()));
     expect!["malformed ownership plan in `main`: `total` is relayed along a path that does not lead up to a proper ancestor"].assert_eq(&refusal(|plan| plan.relay_writes[0].owner = plan.scope));
     let stop_short = |plan: &mut OwnershipPlan| {
         let relay = &mut plan.relay_writes[0];
-        relay.owner = relay.path.pop().unwrap();
+        (relay.owner, relay.path.len) = (plan.parent.unwrap(), 1);
     };
     expect![
         "malformed ownership plan in `main`: `total` is relayed to a scope that does not own it"

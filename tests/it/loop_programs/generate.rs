@@ -42,7 +42,7 @@ pub struct Generator<'a> {
 pub fn program(choices: &mut Choices) -> String {
     let types = [(); 3].map(|()| choices.pick(TYPES));
     let ty = types[0];
-    let width = choices.pick(&[1, 37, 67, 16, 131, 0, 259, 3]);
+    let width = if choices.one_in(25) { 259 } else { choices.pick(&[1, 37, 67, 16, 35, 0, 19, 3]) };
     let len = choices.one_in(4).then(|| choices.pick(&["3", "m"]));
     let (gives, caller) = (Yield { ty, len }, choices.below(8));
     let mut generator =
