@@ -7,7 +7,7 @@ use la_arena::ArenaMap;
 use serde::Serialize;
 use strum::Display;
 
-use crate::mir::{LocalId, ScopeId};
+use crate::mir::{LocalId, LocalKind, ScopeId};
 
 /// Keyed by the body of a loop, the first arm of an `if`, or the scope of a sweep's or a
 /// scan's lambda.
@@ -47,4 +47,15 @@ pub(crate) enum CarrierInit {
     BoolConst,
     /// It has no value outside, and starts as a placeholder that is never read.
     LoopLocalZero,
+}
+
+impl CarrierInit {
+    /// How a local of this kind starts as a carrier of a loop.
+    pub(crate) fn in_loop(kind: LocalKind) -> Self {
+        match kind {
+            LocalKind::Plain => Self::FromHost,
+            LocalKind::Flag => Self::BoolConst,
+            LocalKind::Slot => Self::LoopLocalZero,
+        }
+    }
 }

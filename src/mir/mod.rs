@@ -124,6 +124,7 @@ pub(crate) enum Rvalue {
 /// Runs `body` again and again; reaching its end is a `continue`.
 #[derive(Clone, Debug)]
 pub(crate) struct Loop {
+    #[cfg_attr(not(feature = "ownership"), expect(dead_code, reason = "only plans show it"))]
     pub(crate) span: Span,
     pub(crate) params: Vec<LoopParam>,
     pub(crate) form: LoopForm,

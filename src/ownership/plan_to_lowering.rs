@@ -6,7 +6,7 @@
 
 use super::plan::{Origin, OwnershipPlan, Plans, ScopeKind, assert_well_formed};
 use crate::join_ir::inputs::{CarrierInit, CarrierRole, CarrierVar, LoweringInputs, ScopeInputs};
-use crate::mir::{Function, LocalId, LocalKind};
+use crate::mir::{Function, LocalId};
 
 pub(super) type P2LoweringInputs = ScopeInputs;
 pub(super) type P3LoweringInputs = ScopeInputs;
@@ -79,11 +79,8 @@ fn carriers<'a>(
                 true => CarrierRole::ConditionOnly,
                 false => CarrierRole::LoopState,
             };
-            let init = match function.locals[local].kind {
-                LocalKind::Flag if is_loop => CarrierInit::BoolConst,
-                LocalKind::Slot if is_loop => CarrierInit::LoopLocalZero,
-                _ => CarrierInit::FromHost,
-            };
+            let kind = function.locals[local].kind;
+            let init = if is_loop { CarrierInit::in_loop(kind) } else { CarrierInit::FromHost };
             carriers.push(CarrierVar { local, role, init });
         };
         for owned in plan.owned_vars.iter().filter(|owned| owned.is_written) {

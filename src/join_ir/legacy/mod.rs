@@ -44,7 +44,9 @@ pub(crate) fn lowering_inputs(function: &Function) -> LoweringInputs {
                     (false, true) => CarrierRole::ConditionOnly,
                     (false, false) => continue,
                 };
-            let carrier = CarrierVar { local, role, init: CarrierInit::FromHost };
+            let in_loop = region.head.map(|_| CarrierInit::in_loop(function.locals[local].kind));
+            let carrier =
+                CarrierVar { local, role, init: in_loop.unwrap_or(CarrierInit::FromHost) };
             // Both arms of an `if` may write it.
             let carriers = &mut inputs[region.scope].carriers;
             carriers.extend((carriers.last() != Some(&carrier)).then_some(carrier));
