@@ -8,7 +8,9 @@ const F64: PrimType = PrimType::F64;
 #[test]
 fn every_derivative_matches_a_difference() {
     let points = [[0.3, 0.8, 0.45], [1.7, -0.6, 2.2], [-0.35, 2.0, -1.3], [-2.6, -1.1, 0.2]];
-    for &op in Op::ALL.iter().filter(|op| op.exists_at(F64) && op.result(F64) == F64) {
+    // Setting a low bit is a step function whose steps are too fine for a difference to see.
+    let is_smooth = |op: &&Op| op.exists_at(F64) && op.result(F64) == F64 && **op != Op::SetBit;
+    for &op in Op::ALL.iter().filter(is_smooth) {
         let params = op.params(F64);
         for position in (0..params.len()).filter(|&at| params[at] == F64) {
             let compared = points.iter().filter(|point| compare(op, position, &point[..]));

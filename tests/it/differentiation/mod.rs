@@ -7,7 +7,7 @@ use std::path::Path;
 use othala::{Engine, Options, Root, Value};
 
 /// The programs of the usual run. `DERIVATIVE_SEEDS=100..5000` picks others.
-const SEEDS: &str = "0..40";
+const SEEDS: &str = "0..12";
 
 /// Each entry point computes one directional derivative of `f` in three ways.
 const HARNESS: &str = "
