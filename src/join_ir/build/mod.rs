@@ -249,10 +249,13 @@ impl<'a> Builder<'a> {
     }
 
     fn initial_value(&self, carrier: &CarrierVar) -> Atom {
+        let local = &self.source.locals[carrier.local];
         match carrier.init {
+            // A loop starts only if its block has not returned, so a slot holds nothing yet.
+            CarrierInit::FromHost if local.kind == LocalKind::Slot => Atom::Undef(local.ty),
             CarrierInit::FromHost => self.bindings.on_edge(carrier.local),
             CarrierInit::BoolConst => Atom::Const(Scalar::bool(false)),
-            CarrierInit::LoopLocalZero => Atom::Undef(self.source.locals[carrier.local].ty),
+            CarrierInit::LoopLocalZero => Atom::Undef(local.ty),
         }
     }
 
