@@ -1,8 +1,7 @@
 //! Appends legal instructions to a function.
 //!
 //! Expansions are written as if each stood alone. The builder shares what they have in
-//! common within a block, moves what does not change out of loops, and at the end drops
-//! what nothing uses.
+//! common within a block, and moves what does not change out of loops.
 
 use la_arena::ArenaMap;
 use rustc_hash::FxHashMap;
@@ -64,28 +63,6 @@ impl<'a> Builder<'a> {
 
     pub(super) fn end(&mut self, exit: Exit) {
         self.function.blocks[self.place.block].exit = exit;
-    }
-
-    /// Drops the statements that nothing uses.
-    pub(super) fn finish(self) {
-        let Function { blocks, layout, values, .. } = self.function;
-        let mut is_used = vec![false; values.len()];
-        let index = |value: ValueId| value.into_raw().into_u32() as usize;
-        // A definition is laid out before its uses, so one walk backwards sees them all.
-        for &id in layout.iter().rev() {
-            let block = &mut blocks[id];
-            let args = block.exit.edges().flat_map(|edge| edge.args.iter().copied());
-            args.chain(block.exit.operand()).for_each(|value| is_used[index(value)] = true);
-            block.stmts.reverse();
-            block.stmts.retain_mut(|Stmt { result, inst }| {
-                let is_live = inst.has_effect() || result.is_some_and(|it| is_used[index(it)]);
-                if is_live {
-                    inst.for_each_operand_mut(|operand| is_used[index(*operand)] = true);
-                }
-                is_live
-            });
-            block.stmts.reverse();
-        }
     }
 
     pub(super) fn ty(&self, value: ValueId) -> Type {

@@ -28,6 +28,7 @@ mod operation;
 mod shift;
 mod split;
 mod store;
+mod sweep;
 #[cfg(test)]
 mod tests;
 mod widths;
@@ -81,7 +82,7 @@ fn legalize_function(function: &mut Function, target: Target) {
     for id in layout {
         legalizer.block(id, &blocks, depths[id]);
     }
-    legalizer.builder.finish();
+    sweep::sweep(function);
 }
 
 /// Scalars and blocks keep their IDs, so most scalar statements are simply copied.

@@ -225,3 +225,31 @@ fn the_library_is_called_in_a_cold_loop_over_the_lanes_that_need_it() {
     "#]],
     );
 }
+
+#[test]
+fn what_only_a_cold_block_needs_is_computed_there() {
+    let build = |f: &mut Sketch| {
+        let (x, has_failed) = (f.load(at(f.input, 0), I32, 8), f.load(at(f.context, 0), Bool, 1));
+        let square = f.op(Op::Mul, &[x, x]);
+        f.return_if(has_failed, |f| {
+            f.function.blocks[f.block].is_cold = true;
+            f.store(at(f.output, 0), square);
+            f.word(1)
+        });
+    };
+    check(Target::Avx2, build, expect![[r#"
+        f0 = fn test
+        b0(v0: i64, v1: i64, v2: i64)
+          v8: i32x8 = load [v1]
+          v4: bool = load [v0]
+          if v4 then b1() else b2()
+        b1() cold
+          v9: i32x8 = vector mul.i32 v8, v8
+          store v9, [v2]
+          v6: i64 = 1i64
+          return v6
+        b2()
+          v7: i64 = 0i64
+          return v7
+    "#]]);
+}
