@@ -92,6 +92,14 @@ impl Builder {
                 &Inst::Op { op: Op::Bitcast(_), ty, ref args } if ty == to => Some(args[0]),
                 _ => None,
             },
+            (Op::Div, &[dividend, divisor]) if ty.is_float() => {
+                // Dividing by a power of two is multiplying by its exact inverse.
+                let divisor = self.known(divisor)?.as_f64();
+                let is_exact = (-10..=10).any(|power| divisor.abs() == 2_f64.powi(power));
+                let inverse =
+                    is_exact.then(|| self.constant(Scalar::float(ty, divisor.recip())))?;
+                Some(self.binary(Op::Mul, dividend, inverse))
+            }
             (Op::Not, &[value]) => self.negated(value),
             (_, &[left, right]) if !ty.is_float() && left == right => match op {
                 Op::And | Op::Or | Op::Min | Op::Max => Some(left),

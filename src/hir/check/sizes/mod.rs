@@ -43,6 +43,8 @@ struct Sizer<'c, 'a> {
     size_vars: Vec<SizeVar>,
     /// The size variables in the order in which they were solved, to take back a failed attempt.
     trail: Vec<u32>,
+    /// The joins that are being made equal to a size, each with that size.
+    deciding: Vec<(u32, SizeId)>,
     /// Every variable of the definition, but not the names that types bind.
     vars: FxHashMap<VarId, Bound>,
     /// The local functions, and the definition itself if it is recursive.
@@ -186,6 +188,7 @@ impl<'c, 'a> Sizer<'c, 'a> {
             type_vars: Vec::new(),
             size_vars: Vec::new(),
             trail: Vec::new(),
+            deciding: Vec::new(),
             vars: FxHashMap::default(),
             functions: FxHashMap::default(),
             resizable: FxHashMap::default(),
