@@ -96,7 +96,8 @@ impl Liveness<'_> {
             match &stmt.kind {
                 StmtKind::Operation(Operation::Emit { sink, indices, values }) => {
                     indices.iter().for_each(|&index| self.mark(index));
-                    self.mark_for(&self.arrays_of(*sink).to_vec(), values);
+                    let arrays = self.arrays_of(*sink).to_vec();
+                    self.mark_for(&arrays, values);
                 }
                 StmtKind::Operation(_) | StmtKind::Call { .. } => {
                     stmt.kind.for_each_operand(|atom| self.mark(atom));

@@ -100,8 +100,9 @@ fn entry<'a>(subject: &'a Subject<'a>, looped: &'a Loop) -> Option<Entry<'a>> {
     }
     let blocks = &subject.function.blocks;
     let stmts = &blocks[looped.body].stmts;
-    let is_arithmetic =
-        |stmt: &Stmt| matches!(stmt.kind.as_operation(), Some(Operation::Scalar { .. }));
+    let is_arithmetic = |stmt: &Stmt| {
+        matches!(stmt.kind.as_operation(), Some(Operation::Scalar { .. } | Operation::Size { .. }))
+    };
     let (position, first) = stmts.iter().find_position(|stmt| !is_arithmetic(stmt))?;
     let StmtKind::If { condition, then, .. } = first.kind else { return None };
     let goes_on = blocks[then].stmts.is_empty() && blocks[then].exit.target == Target::Yield;

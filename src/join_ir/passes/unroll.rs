@@ -29,7 +29,8 @@ fn measure(
     let mut total = Some(0);
     for stmt in &subject.function.blocks[block].stmts {
         let blocks = stmt.kind.blocks();
-        let inner = blocks.iter().fold(Some(1), |sum, &of| add(sum, measure(subject, of, chosen)));
+        let mut inner = Some(1);
+        blocks.iter().for_each(|&block| inner = add(inner, measure(subject, block, chosen)));
         let size = match (rounds(subject, stmt), inner) {
             (Some(0), _) => Some(0),
             (Some(1), _) => inner,

@@ -45,6 +45,7 @@ impl Builder {
             let sizes = |dim| yields.iter().filter_map(move |arm| arm.shapes[at].get(dim).copied());
             let shape: Vec<_> = (0..types[at].rank()).map(|dim| self.agreed(sizes(dim))).collect();
             self.measure(result, |dim| shape[dim]);
+            self.receive(result, yields.iter().map(|arm| arm.args[at]));
         }
         if let [only] = yields[..] {
             self.assume(condition, only.block == then);
@@ -64,7 +65,7 @@ impl Builder {
             let StmtKind::Operation(operation) = &stmt.kind else { return false };
             match operation {
                 Operation::Scalar { .. } => {}
-                Operation::Index { array, indices } => {
+                Operation::Index { array, indices } if !self.may_be_undef(*array) => {
                     reads.extend(indices.iter().copied().zip(self.shape(*array)));
                 }
                 _ => return false,

@@ -3,6 +3,8 @@
 //! That is known only once the body is built. What follows the loop uses it at once; the body
 //! gets statements that restate the initial values, which the next rewrite folds.
 
+use std::iter::once;
+
 use super::arrays::row_view;
 use super::{Atoms, Builder, Def, TRUE};
 use crate::join_ir::{Atom, BlockId, Carrier, Counter, Exit, Loop, Operation, Stmt, StmtKind};
@@ -57,6 +59,7 @@ impl Builder {
         for (carrier, &Carried { init, exits, keeps_shape }) in carried.iter().enumerate() {
             let param =
                 if keeps_shape { self.value_like(init) } else { self.unknown(self.type_of(init)) };
+            self.receive(param, once(init));
             params.push(param.into());
             carriers.push(Carrier { param, init, exits, keeps_shape });
             if !matches!(init, Atom::Undef(_)) {
@@ -94,6 +97,7 @@ impl Builder {
                 let shape =
                     if carrier.keeps_shape { self.shape(carrier.init) } else { Atoms::new() };
                 let result = self.value(ty, Def::Unknown, shape);
+                self.receive(result, edges.iter().map(|edge| edge.args[at]).chain([carrier.init]));
                 atoms.push(result.into());
                 results.push((at, result));
             }

@@ -90,6 +90,8 @@ struct Known {
     def: Def,
     equals: Option<Atom>,
     shape: Atoms,
+    /// Whether an edge may have brought `undef`, so that the shape promises no storage.
+    may_be_undef: bool,
 }
 
 /// How a value came about.
@@ -348,6 +350,16 @@ impl Builder {
         atom.value().is_none_or(|value| self.is_open(self.known[slot(value)].scope))
     }
 
+    fn may_be_undef(&self, atom: Atom) -> bool {
+        matches!(atom, Atom::Undef(_))
+            || atom.value().is_some_and(|value| self.known[slot(value)].may_be_undef)
+    }
+
+    /// Notes what a join may pass to one of its parameters.
+    fn receive(&mut self, param: ValueId, mut args: impl Iterator<Item = Atom>) {
+        self.known[slot(param)].may_be_undef = args.any(|arg| self.may_be_undef(arg));
+    }
+
     fn def(&self, atom: Atom) -> &Def {
         atom.value().map_or(&Def::Unknown, |value| &self.known[slot(value)].def)
     }
@@ -358,7 +370,7 @@ impl Builder {
 
     /// A value of the current block, which the caller goes on to define.
     fn value(&mut self, ty: Type, def: Def, shape: Atoms) -> ValueId {
-        self.known.push(Known { scope: self.scope(), def, equals: None, shape });
+        self.known.push(Known { scope: self.scope(), def, equals: None, shape, may_be_undef: false });
         self.values.alloc(Value { name: None, ty })
     }
 

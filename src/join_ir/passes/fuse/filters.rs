@@ -3,6 +3,9 @@
 //! The consumer's body runs under the filter's condition, at the filter's width. Where the
 //! condition fails, a reduction takes its neutral element, and nothing is emitted or collected.
 //! Vector lanes idle there, so only a light consumer is worth it.
+//!
+//! The reduction must be commutative: people write operators, such as "the last one", whose
+//! neutral element is neutral on the left only.
 
 use itertools::Itertools;
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -48,6 +51,7 @@ fn consumer<'a>(
     let is_fusable = outline.block(at) == outline.block(point)
         && sweep.width == count.into()
         && outline.uses(count).filter(|point| extent.contains(point)).count() == 1
+        && sweep.outputs.iter().filter_map(Output::monoid).all(|monoid| monoid.commutative)
         && arrays.iter().all(|&array| outline.is_only_read_in_step(array, sweep))
         && outline.only_steps_through(sweep, |array| arrays.contains(&array))
         && (body.cost < HEAVY && !body.scans && !body.is_observable)

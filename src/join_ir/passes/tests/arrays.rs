@@ -161,3 +161,21 @@ fn four_rows_of_a_product_share_each_read() {
         map (\\row -> map (\\column -> i32.sum (map2 (*) row column)) (transpose b)) a";
     assert_eq!(super::count(source, ["reduce", "sweep", "emit"]), [4, 3, 4]);
 }
+
+#[test]
+fn invariant_work_leaves_a_while_loop() {
+    let source = "def main (xs: []i32) =
+                    loop ys = xs while length ys > 1 do map (+ i32.sum xs) (tail ys)";
+    let listing = super::listing(&super::optimise_sample(source).stages.pop().unwrap().1);
+    assert!(listing.find("reduce").unwrap() < listing.find("loop").unwrap(), "{listing}");
+}
+
+#[test]
+fn a_read_stays_under_the_branch_that_makes_its_array_exist() {
+    let source = "def main (k: i32) = do {
+                    var a = [k, 1, 2];
+                    if k > 0 then { if k > 1 then return 7; a := copy a with [0] = 5; }
+                    a[0]
+                  }";
+    assert_eq!(super::optimise_sample(source).answers, 1);
+}

@@ -362,3 +362,9 @@ fn rotated_rows_are_not_stored() {
     let source = "def main (a: [][]i32) = let b = rotate 1 a in (b[0, 1], map i32.sum b)";
     assert_eq!(count(source, ["collect"]), [1]);
 }
+
+#[test]
+fn a_neutral_element_is_not_trusted_on_the_right() {
+    let last = r"def main (xs: []i32) = reduce (\_ b -> b) 0 (filter (> 1) xs)";
+    assert_eq!(count(last, ["filter"]), [1]);
+}
