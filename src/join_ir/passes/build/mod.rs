@@ -370,7 +370,13 @@ impl Builder {
 
     /// A value of the current block, which the caller goes on to define.
     fn value(&mut self, ty: Type, def: Def, shape: Atoms) -> ValueId {
-        self.known.push(Known { scope: self.scope(), def, equals: None, shape, may_be_undef: false });
+        self.known.push(Known {
+            scope: self.scope(),
+            def,
+            equals: None,
+            shape,
+            may_be_undef: false,
+        });
         self.values.alloc(Value { name: None, ty })
     }
 
