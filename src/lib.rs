@@ -38,6 +38,6 @@ pub use driver::{aliases, bundle, check, compile, syntax_tree, test_block};
 pub use lir::Target;
 pub use primitive::{PrimType, Scalar};
 pub use value::{
-    Array, Element, Fault, Format, InputError, Kind, Place, Problem, RunError, Stats, Value,
+    Argument, Array, Element, Fault, Format, InputError, Kind, Place, Problem, RunError, Stats, Value,
 };
 pub use value::{Extent, Form, Interface, Layout, LeafType, Parameter};

@@ -58,7 +58,7 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
         if let Some(mut remarks) = remarks {
             remarks.conclude(
                 &join_ir,
-                &lir::lower(&join_ir, target, options.allows(passes::VECTORISE)),
+                &lir::lower(&join_ir, target, options.allows(passes::VECTORISE), false),
             );
             compiler.dumper.dump("remarks", remarks)?;
         }
@@ -231,7 +231,8 @@ impl Compiler<'_> {
         program: &join_ir::Program,
         target: Target,
     ) -> Result<Code, Error> {
-        let mut module = lir::lower(program, target, self.options.allows(passes::VECTORISE));
+        let vectorise = self.options.allows(passes::VECTORISE);
+        let mut module = lir::lower(program, target, vectorise, self.options.interruptible);
         self.dumper.dump("lir", &module)?;
         verify("lower", || lir::verify(&module));
         lir::legalize(&mut module, target);

@@ -30,6 +30,9 @@ pub struct Options {
     pub threads: Option<NonZeroUsize>,
     /// Whether freed memory is kept for reuse. A memory checker needs it off.
     pub pool_memory: bool,
+    /// Whether loops and recursive calls look at the flag of
+    /// [`Program::apply_until`](super::Program::apply_until), at the cost of two loads a round.
+    pub interruptible: bool,
     /// Optional passes to leave out.
     pub disabled_passes: Vec<String>,
     /// Passes to run that are off by default.
@@ -74,6 +77,7 @@ impl Default for Options {
             target: None,
             threads: None,
             pool_memory: true,
+            interruptible: false,
             disabled_passes: Vec::new(),
             enabled_passes: Vec::new(),
             dumps: Vec::new(),

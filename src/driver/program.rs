@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::path::Path;
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -9,11 +10,11 @@ use super::{Error, Options, Report, compile, find_entry};
 use crate::ast::Root;
 use crate::codegen::Executable;
 use crate::join_ir::{self, vm};
-use crate::runtime::Statistics;
-use crate::value::{Interface, RunError, Stats, Value};
+use crate::runtime::{Call, Statistics};
+use crate::value::{Argument, Interface, RunError, Stats, Value};
 
 /// A program that is ready to run. It can be called from many threads, and survives every
-/// run-time error.
+/// run-time error. Dropping it frees its code and its memory; results that it gave stay valid.
 pub struct Program {
     code: Code,
     interfaces: Vec<Interface>,
@@ -54,10 +55,12 @@ impl Program {
         &self.interfaces
     }
 
+    /// The parameters and the result of one entry point.
     pub fn entry_point(&self, name: &str) -> Result<&Interface, Error> {
         Ok(&self.interfaces[self.position(name)?])
     }
 
+    /// What the compiler found doubtful.
     pub fn warnings(&self) -> &Report {
         &self.warnings
     }
@@ -68,13 +71,49 @@ impl Program {
         Ok(self.measure(entry, args)?.results)
     }
 
+    /// Like [`Self::call`], with arguments that are each lent or given away.
+    ///
+    /// ```
+    /// let program = othala::Program::from_source(
+    ///     "entry put (xs: *[]i32) (is: []i64) (vs: []i32) = scatter xs is vs",
+    /// )?;
+    /// let (xs, is, vs) = (vec![0, 0, 0], vec![2i64], vec![7]);
+    /// let address = xs.as_ptr();
+    /// let results = program.apply("put", [xs.into(), (&is).into(), (&vs).into()])?;
+    /// let updated = results[0].as_slice::<i32>().unwrap();
+    /// assert_eq!((updated, updated.as_ptr()), (&[0, 0, 7][..], address));
+    /// # Ok::<(), othala::Error>(())
+    /// ```
+    pub fn apply<'a>(
+        &self,
+        entry: &str,
+        args: impl IntoIterator<Item = Argument<'a>>,
+    ) -> Result<Vec<Value>, Error> {
+        Ok(self.run(entry, Call::new(args.into_iter().collect()))?.results)
+    }
+
+    /// Like [`Self::apply`], but fails with [`Fault::Interrupted`](crate::Fault::Interrupted)
+    /// soon after another thread or a signal handler sets `interrupt`. Native code looks at it
+    /// between the chunks of parallel work, and in loops if [`Options::interruptible`] is set.
+    pub fn apply_until<'a>(
+        &self,
+        entry: &str,
+        args: impl IntoIterator<Item = Argument<'a>>,
+        interrupt: &AtomicBool,
+    ) -> Result<Vec<Value>, Error> {
+        Ok(self.run(entry, Call { arguments: args.into_iter().collect(), interrupt })?.results)
+    }
+
     /// Like [`Self::call`], and also tells what the call cost.
     pub fn measure(&self, entry: &str, args: &[Value]) -> Result<Measurement, Error> {
+        self.run(entry, Call::of(args))
+    }
+
+    fn run(&self, entry: &str, call: Call<'_>) -> Result<Measurement, Error> {
         let position = self.position(entry)?;
-        self.interfaces[position].check_arguments(args)?;
-        self.code
-            .call(position, args)
-            .map_err(|error| Error::Run(error, self.warnings.sources.clone()))
+        self.interfaces[position].check_arguments(&call.arguments)?;
+        let outcome = self.code.run(position, call);
+        outcome.map_err(|error| Error::Run(error, self.warnings.sources.clone()))
     }
 
     fn position(&self, entry: &str) -> Result<usize, Error> {
@@ -97,17 +136,22 @@ impl Code {
 
     /// Calls the entry point at a position, with arguments that have been checked.
     pub(crate) fn call(&self, entry: usize, args: &[Value]) -> Result<Measurement, RunError> {
+        self.run(entry, Call::of(args))
+    }
+
+    fn run(&self, entry: usize, call: Call<'_>) -> Result<Measurement, RunError> {
         match self {
             Self::Native(executable) => {
-                let (results, statistics) = executable.call(entry, args)?;
+                let (results, statistics) = executable.call(entry, call)?;
                 let Statistics { elapsed, allocations, bytes_allocated, bytes_copied } = statistics;
                 let stats = Stats { allocations, bytes_allocated, bytes_copied };
                 Ok(Measurement { results, time: elapsed, stats })
             }
             Self::Interpreted { program, machine } => {
+                let args: Vec<_> = call.arguments.into_iter().map(Argument::into_value).collect();
                 let mut machine = machine.lock().unwrap_or_else(PoisonError::into_inner);
                 let start = Instant::now();
-                match machine.call(program.entries[entry].function, args) {
+                match machine.call(program.entries[entry].function, &args) {
                     Ok(results) => {
                         Ok(Measurement { results, time: start.elapsed(), stats: machine.stats })
                     }

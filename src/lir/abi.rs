@@ -24,6 +24,9 @@ pub(crate) const CONTEXT_STACK_LIMIT: i32 = 0;
 pub(crate) const CONTEXT_GLOBALS: i32 = 8;
 /// The offset in the context of a count that generated code adds copied bytes to.
 pub(crate) const CONTEXT_BYTES_COPIED: i32 = 16;
+/// The offset in the context of a pointer to a `bool`, which another thread or a signal handler
+/// sets to stop the call. No back end may merge or hoist the loads of it.
+pub(crate) const CONTEXT_INTERRUPT: i32 = 24;
 
 /// A function that the host calls, as `function(context, arguments, results)`.
 ///

@@ -4,6 +4,7 @@
 //! calling thread has entered. Each gives a word, which is zero where it has nothing to say.
 
 use std::io::Write;
+use std::sync::atomic::Ordering;
 use std::{io, ptr, slice};
 
 use super::context::Context;
@@ -12,7 +13,7 @@ use super::team::Team;
 use super::{out_of_memory, words};
 use crate::lir::Report;
 use crate::lir::abi::{self, RuntimeCall};
-use crate::value::RunError;
+use crate::value::{Fault, RunError};
 
 /// The piece of a large copy that one thread takes at a time.
 const COPY_CHUNK_BYTES: usize = 256 << 10;
@@ -84,8 +85,16 @@ pub(super) unsafe extern "C" fn parallel(
     environment: usize,
     chunks: usize,
 ) -> u64 {
-    // SAFETY: The chunks of a task are independent, and its environment outlives this call.
-    let run = |context, chunk| unsafe { task(context, environment, chunk) };
+    // SAFETY: Each thread passes the context that it has entered. The chunks of a task are
+    // independent, and its environment outlives this call.
+    let run = |context: *mut Context, chunk| unsafe {
+        if (*(*context).interrupt).load(Ordering::Relaxed) {
+            let fault = Fault::Interrupted;
+            (*context).error = Some(RunError { fault, facts: Vec::new(), trace: Vec::new() });
+            return 1;
+        }
+        task(context, environment, chunk)
+    };
     // SAFETY: This thread has entered the context.
     unsafe { team(&*context).share(context, &run, chunks) }
 }

@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 use std::ptr;
-use std::sync::atomic::AtomicPtr;
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use corosensei::stack::{DefaultStack, Stack};
 
@@ -22,6 +22,8 @@ pub(crate) struct Context {
     stack_limit: usize,
     globals: *const AtomicPtr<u64>,
     pub(super) bytes_copied: u64,
+    /// Valid whenever generated code runs.
+    pub(super) interrupt: *const AtomicBool,
     pub(super) heap: Heap,
     pub(super) error: Option<RunError>,
     /// The team and the seat in it. They are set whenever generated code runs.
@@ -36,6 +38,7 @@ const _: () = {
     assert!(offset_of!(Context, stack_limit) == abi::CONTEXT_STACK_LIMIT as usize);
     assert!(offset_of!(Context, globals) == abi::CONTEXT_GLOBALS as usize);
     assert!(offset_of!(Context, bytes_copied) == abi::CONTEXT_BYTES_COPIED as usize);
+    assert!(offset_of!(Context, interrupt) == abi::CONTEXT_INTERRUPT as usize);
 };
 
 impl Context {
@@ -44,6 +47,7 @@ impl Context {
             stack_limit: 0,
             globals: shared.globals.as_ptr(),
             bytes_copied: 0,
+            interrupt: ptr::null(),
             heap: Heap::new(shared.allocator.clone()),
             error: None,
             team: ptr::null(),
@@ -76,6 +80,7 @@ impl Context {
         };
         context.stack_limit = stack.limit().get() + reserve - team.shared.frame_bytes;
         (context.team, context.seat) = (team, seat);
+        context.interrupt = team.interrupt.load(Ordering::Relaxed);
         let result = corosensei::on_stack(&mut stack, body);
         // SAFETY: The context is still ours.
         unsafe { (*this).stack = Some(stack) };

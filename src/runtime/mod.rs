@@ -19,7 +19,7 @@ mod tests;
 mod words;
 
 use std::num::NonZeroUsize;
-use std::sync::atomic::{AtomicPtr, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 use std::sync::{Arc, Mutex, MutexGuard, OnceLock, PoisonError};
 use std::time::{Duration, Instant};
 
@@ -29,7 +29,7 @@ pub(crate) use calls::address;
 
 use crate::lir::Report;
 use crate::lir::abi::Export;
-use crate::value::{Array, Fault, RunError, Value};
+use crate::value::{Argument, Array, Fault, RunError, Value};
 use block::Allocator;
 use context::Context;
 use team::Team;
@@ -76,6 +76,26 @@ pub(crate) struct Program {
     pub(crate) is_recursive: bool,
 }
 
+/// What the host brings to one call.
+pub(crate) struct Call<'a> {
+    pub(crate) arguments: Vec<Argument<'a>>,
+    /// The call fails soon after this is set.
+    pub(crate) interrupt: &'a AtomicBool,
+}
+
+impl<'a> Call<'a> {
+    /// A call that runs to its end.
+    pub(crate) fn new(arguments: Vec<Argument<'a>>) -> Self {
+        static NEVER: AtomicBool = AtomicBool::new(false);
+        Self { arguments, interrupt: &NEVER }
+    }
+
+    /// A call that runs to its end, and leaves `values` as they are.
+    pub(crate) fn of(values: &[Value]) -> Self {
+        Self::new(values.iter().map(Argument::from).collect())
+    }
+}
+
 /// What one call cost.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Statistics {
@@ -117,8 +137,8 @@ impl Runtime {
         }
     }
 
-    /// Calls a function. The arguments stay as they are, since it works on copies of those
-    /// that it consumes.
+    /// Calls a function. It works on a copy of each argument that it consumes, unless that
+    /// was given away.
     ///
     /// # Safety
     ///
@@ -128,10 +148,10 @@ impl Runtime {
         &self,
         function: ExportedFunction,
         export: &Export,
-        arguments: &[Value],
+        Call { mut arguments, interrupt }: Call<'_>,
     ) -> Result<(Vec<Value>, Statistics), RunError> {
-        let (arguments, argument_words) =
-            words::encode_arguments(arguments, &export.consumes, &self.shared.allocator)?;
+        let argument_words =
+            words::encode_arguments(&mut arguments, &export.consumes, &self.shared.allocator)?;
         let mut result_words = vec![0; words::count(&export.results)];
         let idle_team = lock(&self.idle_teams).pop();
         let team = idle_team.unwrap_or_else(|| Team::new(self.shared.clone()));
@@ -139,14 +159,14 @@ impl Runtime {
         let start = Instant::now();
         // SAFETY: The team is ours until it is put back, and the caller vouches for the rest.
         let status = unsafe {
-            team.lead(|context| {
+            team.lead(interrupt, |context| {
                 function(context, argument_words.as_ptr(), result_words.as_mut_ptr())
             })
         };
         let elapsed = start.elapsed();
 
         let constants = self.constants.iter().filter_map(OnceLock::get);
-        let borrowed = arguments.iter().chain(constants.flat_map(|(values, _)| values));
+        let borrowed = arguments.iter().filter_map(Argument::as_value).chain(constants.flat_map(|(values, _)| values));
         let lenders = borrowed.filter_map(words::as_array).chain(&self.data);
         // SAFETY: The call is over, so no other thread uses a context.
         let mut contexts = unsafe { team.contexts() };

@@ -36,6 +36,8 @@ pub(super) struct Team {
     leader: Seat,
     helpers: OnceLock<Box<[Seat]>>,
     jobs_posted: CacheLine<AtomicUsize>,
+    /// The flag that interrupts the current call.
+    pub(super) interrupt: AtomicPtr<AtomicBool>,
 }
 
 struct Seat {
@@ -75,6 +77,7 @@ impl Team {
             leader: Seat::new(&shared),
             helpers: OnceLock::new(),
             jobs_posted: CacheLine::default(),
+            interrupt: AtomicPtr::default(),
             shared,
         })
     }
@@ -86,8 +89,10 @@ impl Team {
     /// No other call is using the team.
     pub(super) unsafe fn lead(
         &self,
+        interrupt: &AtomicBool,
         call: impl FnOnce(*mut Context) -> u64,
     ) -> Result<(), RunError> {
+        self.interrupt.store(ptr::from_ref(interrupt).cast_mut(), Relaxed);
         let context = self.leader.context.0.get();
         // SAFETY: The leader's seat is ours.
         unsafe {

@@ -45,7 +45,7 @@ fn call(
         globals: Vec::new(),
     };
     // SAFETY: Each test's function follows the interface for what the test passes.
-    unsafe { runtime.call(function, &export, arguments) }
+    unsafe { runtime.call(function, &export, super::Call::of(arguments)) }
 }
 
 fn word(value: usize) -> Value {

@@ -9,9 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::read::{Reader, Reading};
 use super::{
-    Array, Extent, Form, InputError, Interface, LeafType, Parameter, Place, Problem, Value,
+    Argument, Array, Extent, Form, InputError, Interface, LeafType, Parameter, Place, Problem, Value,
 };
-use crate::primitive::PrimType;
 
 /// One leaf of an argument, from a source other than a stream.
 #[derive(Clone)]
@@ -64,7 +63,7 @@ impl Interface {
     }
 
     /// Checks that `args` are the leaves of arguments for this entry point.
-    pub(crate) fn check_arguments(&self, args: &[Value]) -> Result<(), InputError> {
+    pub(crate) fn check_arguments(&self, args: &[Argument<'_>]) -> Result<(), InputError> {
         let (mut args, mut sizes) = (args.iter(), Sizes::default());
         for slot in slots(&self.params) {
             let value = args.next().ok_or(Problem::Missing);
@@ -91,7 +90,7 @@ fn read_values(
             reader.value(slot.ty.kind())
         };
         let reading = reading.map_err(|problem| slot.error(Some(reader.place()), problem))?;
-        let checked = sizes.check(slot, &reading.value, reading.stated_sizes);
+        let checked = sizes.check(slot, &(&reading.value).into(), reading.stated_sizes);
         checked.map_err(|problem| slot.error(Some(reading.place), problem))?;
         readings.push(reading);
     }
@@ -135,7 +134,7 @@ struct Sizes<'a> {
 
 impl<'a> Sizes<'a> {
     /// Checks the type of `value`, and its first `stated` sizes.
-    fn check(&mut self, slot: Slot<'a>, value: &Value, stated: usize) -> Result<(), Problem> {
+    fn check(&mut self, slot: Slot<'a>, value: &Argument<'_>, stated: usize) -> Result<(), Problem> {
         let expected = slot.ty.kind();
         if value.kind() != expected {
             return Err(Problem::WrongType {
@@ -156,9 +155,9 @@ impl<'a> Sizes<'a> {
             }
         }
         if let (Some(name), Form::Scalar(_)) = (&slot.param.name, &slot.param.layout.form)
-            && slot.ty.elem == PrimType::I64
+            && let Some(size) = value.as_value().and_then(Value::as_scalar::<i64>)
         {
-            self.parameters.insert(name, (value.get(0).as_i64(), slot.position));
+            self.parameters.insert(name, (size, slot.position));
         }
         Ok(())
     }

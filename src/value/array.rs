@@ -1,18 +1,41 @@
 //! Dense arrays of scalars.
 
-use std::fmt;
 use std::sync::Arc;
+use std::{fmt, ptr};
 
 use crate::primitive::{PrimType, Scalar};
 
 /// Memory that holds an array's elements, aligned for their type.
-pub trait Storage: Send + Sync {
+pub(crate) trait Storage: Send + Sync {
     fn bytes(&self) -> &[u8];
+
+    /// The same bytes for writing, if nothing else can reach them.
+    fn exclusive(&mut self) -> Option<*mut [u8]> {
+        None
+    }
 }
 
 impl<T: bytemuck::NoUninit + Send + Sync> Storage for Vec<T> {
     fn bytes(&self) -> &[u8] {
         bytemuck::cast_slice(self)
+    }
+
+    fn exclusive(&mut self) -> Option<*mut [u8]> {
+        let length = size_of_val(self.as_slice());
+        Some(ptr::slice_from_raw_parts_mut(self.as_mut_ptr().cast(), length))
+    }
+}
+
+/// Memory that comes from the host.
+struct Foreign<O>(O);
+
+impl<O: AsRef<[u8]> + AsMut<[u8]> + Send + Sync> Storage for Foreign<O> {
+    fn bytes(&self) -> &[u8] {
+        self.0.as_ref()
+    }
+
+    fn exclusive(&mut self) -> Option<*mut [u8]> {
+        Some(self.0.as_mut())
     }
 }
 
@@ -22,14 +45,55 @@ pub struct Array {
     elem: PrimType,
     shape: Vec<usize>,
     storage: Arc<dyn Storage>,
+    /// Where the elements start in `storage`.
+    offset: usize,
 }
 
 impl Array {
     /// The array whose elements are the first bytes of `storage`.
     pub(crate) fn new(elem: PrimType, shape: Vec<usize>, storage: Arc<dyn Storage>) -> Self {
-        let array = Self { elem, shape, storage };
+        let array = Self { elem, shape, storage, offset: 0 };
         assert!(array.len() * elem.bytes() <= array.storage.bytes().len(), "storage is too short");
         array
+    }
+
+    /// Takes over memory that something else manages, such as a writable mapping of a file.
+    /// Gives `None` for bytes that [`Argument::from_bytes`](super::Argument::from_bytes) refuses.
+    pub fn from_owner(
+        elem: PrimType,
+        shape: &[usize],
+        owner: impl AsRef<[u8]> + AsMut<[u8]> + Send + Sync + 'static,
+    ) -> Option<Self> {
+        let storage = Arc::new(Foreign(owner));
+        Self::is_valid(elem, shape, storage.bytes()).then(|| Self::new(elem, shape.into(), storage))
+    }
+
+    pub(crate) fn copied(elem: PrimType, shape: Vec<usize>, bytes: &[u8]) -> Self {
+        let mut words = vec![0_u64; bytes.len().div_ceil(8)];
+        bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
+        Self::new(elem, shape, Arc::new(words))
+    }
+
+    /// The array that shares the elements from the address `start` on, if that is one of ours.
+    pub(crate) fn part(&self, start: *const u8, elem: PrimType, shape: &[usize]) -> Option<Self> {
+        let ours = self.bytes().as_ptr_range();
+        ours.contains(&start).then(|| Self {
+            elem,
+            shape: shape.into(),
+            storage: self.storage.clone(),
+            offset: self.offset + (start.addr() - ours.start.addr()),
+        })
+    }
+
+    /// Whether `bytes` are as many as an array of this shape takes.
+    pub(super) fn fits(elem: PrimType, shape: &[usize], bytes: &[u8]) -> bool {
+        !shape.is_empty() && Self::length_in_bytes(elem, shape) == Some(bytes.len())
+    }
+
+    pub(super) fn is_valid(elem: PrimType, shape: &[usize], bytes: &[u8]) -> bool {
+        Self::fits(elem, shape, bytes)
+            && (bytes.is_empty() || bytes.as_ptr().addr().is_multiple_of(elem.bytes()))
+            && (elem != PrimType::Bool || bytes.iter().fold(0, |bits, byte| bits | byte) <= 1)
     }
 
     pub(crate) fn from_scalars(
@@ -60,10 +124,12 @@ impl Array {
         shape.iter().map(|size| format!("[{size}]")).collect()
     }
 
+    /// The type of the elements.
     pub fn elem(&self) -> PrimType {
         self.elem
     }
 
+    /// The size of each dimension, outermost first.
     pub fn shape(&self) -> &[usize] {
         &self.shape
     }
@@ -73,22 +139,40 @@ impl Array {
         if self.is_empty() { 0 } else { self.shape.iter().product() }
     }
 
+    /// Whether any dimension has size zero.
     pub fn is_empty(&self) -> bool {
         self.shape.contains(&0)
     }
 
+    /// The elements as they lie in memory.
     pub fn bytes(&self) -> &[u8] {
-        &self.storage.bytes()[..self.len() * self.elem.bytes()]
+        &self.storage.bytes()[self.offset..][..self.len() * self.elem.bytes()]
+    }
+
+    /// The address of the elements for writing, unless another array shares their memory.
+    pub fn as_mut_ptr(&mut self) -> Option<*mut u8> {
+        let end = self.offset + self.bytes().len();
+        let memory = Arc::get_mut(&mut self.storage)?.exclusive()?;
+        (end <= memory.len()).then(|| memory.cast::<u8>().wrapping_add(self.offset))
+    }
+
+    /// An equal array that shares its memory with no other, which is a copy if this one does.
+    pub fn unshared(mut self) -> Self {
+        if self.as_mut_ptr().is_some() {
+            return self;
+        }
+        Self::copied(self.elem, self.shape.clone(), self.bytes())
     }
 
     /// The element at a position in row-major order.
     pub fn get(&self, position: usize) -> Scalar {
         let size = self.elem.bytes();
         let mut word = [0; 8];
-        word[..size].copy_from_slice(&self.storage.bytes()[position * size..][..size]);
+        word[..size].copy_from_slice(&self.storage.bytes()[self.offset + position * size..][..size]);
         Scalar::from_bits(self.elem, u64::from_le_bytes(word))
     }
 
+    /// The elements in row-major order.
     pub fn scalars(&self) -> impl Iterator<Item = Scalar> {
         (0..self.len()).map(|position| self.get(position))
     }

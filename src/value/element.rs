@@ -32,8 +32,8 @@ impl Array {
     /// Takes over `elements`, in row-major order. Gives `None` unless `shape` has at least one
     /// dimension and exactly that many elements.
     pub fn from_vec<T: Element>(shape: &[usize], elements: Vec<T>) -> Option<Self> {
-        let fits = Self::length_in_bytes(T::TYPE, shape) == Some(size_of_val(&elements[..]));
-        (fits && !shape.is_empty()).then(|| Self::new(T::TYPE, shape.into(), Arc::new(elements)))
+        let fits = Self::fits(T::TYPE, shape, bytemuck::cast_slice(&elements));
+        fits.then(|| Self::new(T::TYPE, shape.into(), Arc::new(elements)))
     }
 
     /// The elements in row-major order, if they are `T`s.
@@ -70,6 +70,12 @@ impl<T: Element> From<T> for Value {
 impl<T: Element> From<Vec<T>> for Value {
     fn from(elements: Vec<T>) -> Self {
         Self::Array(Array::new(T::TYPE, vec![elements.len()], Arc::new(elements)))
+    }
+}
+
+impl From<Scalar> for Value {
+    fn from(scalar: Scalar) -> Self {
+        Self::Scalar(scalar)
     }
 }
 

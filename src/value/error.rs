@@ -45,6 +45,8 @@ pub enum Fault {
     /// The number of bytes asked for, or -1 if that overflows.
     OutOfMemory,
     StackOverflow,
+    /// The host asked for the call to stop.
+    Interrupted,
 }
 
 impl RunError {
@@ -78,6 +80,8 @@ impl Fault {
             Self::Hole => "run/hole",
             Self::OutOfMemory => "run/out-of-memory",
             Self::StackOverflow => "run/stack-overflow",
+            // It is no fault of the program, so the error index has no entry for it.
+            Self::Interrupted => "interrupted",
         }
     }
 }
@@ -119,6 +123,7 @@ impl fmt::Display for RunError {
             }
             (Fault::OutOfMemory, _) => f.write_str("out of memory: the size of an array overflows"),
             (Fault::StackOverflow, _) => f.write_str("the recursion is too deep for the stack"),
+            (Fault::Interrupted, _) => f.write_str("the call was stopped before it finished"),
             (fault, facts) => panic!("{facts:?} are not the facts that {fault:?} lists"),
         }
     }

@@ -1,5 +1,6 @@
 //! Values as they enter and leave a program, their formats, and run-time errors.
 
+mod argument;
 mod arguments;
 mod array;
 mod element;
@@ -9,6 +10,8 @@ mod input_error;
 mod interface;
 mod npy;
 mod random;
+#[cfg(feature = "ndarray")]
+mod ndarray;
 mod read;
 mod rows;
 #[cfg(test)]
@@ -18,7 +21,10 @@ mod write;
 use std::fmt;
 
 pub(crate) use arguments::Given;
-pub use array::{Array, Storage};
+pub use argument::Argument;
+pub(crate) use argument::Passed;
+pub use array::Array;
+pub(crate) use array::Storage;
 pub use element::Element;
 pub use error::{Fault, RunError};
 pub(crate) use escape::unescape;

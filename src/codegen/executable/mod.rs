@@ -15,8 +15,8 @@ use super::machine_code::{FUNCTION_ALIGNMENT, Symbol};
 use crate::lir::abi::Export;
 use crate::lir::{Callee, FuncId, Function, Module};
 use crate::primitive::library_function;
-use crate::runtime::{self, ExportedFunction, Runtime, Settings, Statistics};
-use crate::value::{RunError, Value};
+use crate::runtime::{self, Call, ExportedFunction, Runtime, Settings, Statistics};
+use crate::value::{Argument, RunError, Value};
 
 #[cfg(test)]
 mod tests;
@@ -77,35 +77,33 @@ impl Executable {
     }
 
     /// Calls the entry point at a position, after computing the constants that it is the first
-    /// to reach. The arguments are left as they are, even those that it consumes.
+    /// to reach.
     ///
     /// Arguments whose sizes the entry point's type says are equal must be so.
     pub(crate) fn call(
         &self,
         entry: usize,
-        arguments: &[Value],
+        call: Call<'_>,
     ) -> Result<(Vec<Value>, Statistics), RunError> {
         let entry = &self.entries[entry];
         let is_missing = |&&constant: &&usize| !self.runtime.is_defined(constant);
         if entry.globals.iter().any(|constant| is_missing(&constant)) {
             let _guard = self.initialising.lock();
             for &constant in entry.globals.iter().filter(is_missing) {
-                let (values, _) = self.call_export(&self.constants[constant], &[])?;
+                let call = Call { arguments: Vec::new(), interrupt: call.interrupt };
+                let (values, _) = self.call_export(&self.constants[constant], call)?;
                 self.runtime.define(constant, values);
             }
         }
-        self.call_export(entry, arguments)
+        self.call_export(entry, call)
     }
 
     fn call_export(
         &self,
         export: &Export,
-        arguments: &[Value],
+        call: Call<'_>,
     ) -> Result<(Vec<Value>, Statistics), RunError> {
-        let types = arguments.iter().map(|argument| match argument {
-            Value::Scalar(scalar) => (scalar.ty(), 0),
-            Value::Array(array) => (array.elem(), array.shape().len()),
-        });
+        let types = call.arguments.iter().map(Argument::kind).map(|kind| (kind.elem, kind.rank));
         let expected = export.params.iter().map(|param| (param.elem(), param.rank()));
         assert!(types.eq(expected), "arguments must have the types {:?}", export.params);
         let start = self.text[self.offsets[export.function]..].as_ptr();
@@ -115,7 +113,7 @@ impl Executable {
             self.runtime.call(
                 mem::transmute::<*const u8, ExportedFunction>(start),
                 export,
-                arguments,
+                call,
             )
         }
     }

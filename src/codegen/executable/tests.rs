@@ -8,6 +8,7 @@ use crate::lir::{self, Callee, FuncId, Inst, Module, Report, Slot, Target, Type}
 use crate::mir;
 use crate::primitive::{Op, PrimType, Scalar};
 use crate::runtime::Settings;
+use crate::runtime::Call;
 use crate::value::{Array, Fault, Value};
 
 fn export(function: FuncId, params: &[mir::Type], result: mir::Type, globals: &[usize]) -> Export {
@@ -60,7 +61,7 @@ fn triangle() -> Module {
 #[test]
 fn deep_recursion_works_and_endless_recursion_is_an_error() {
     let executable = load(triangle());
-    let call = |n| executable.call(0, &[Value::Scalar(Scalar::i64(n))]).map(|(values, _)| values);
+    let call = |n| executable.call(0, Call::of(&[Value::Scalar(Scalar::i64(n))])).map(|(values, _)| values);
     assert_eq!(call(-1).unwrap_err().fault, Fault::StackOverflow);
     assert_eq!(call(500_000).unwrap(), [Value::Scalar(Scalar::i64(125_000_250_000))]);
 }
@@ -99,7 +100,7 @@ fn a_constant_is_computed_once_and_lent_to_every_caller() {
     module.entries.push(export(main, &[], vector, &[0]));
 
     let executable = load(module);
-    let call = || match &executable.call(0, &[]).unwrap().0[..] {
+    let call = || match &executable.call(0, Call::of(&[])).unwrap().0[..] {
         [Value::Array(array)] => array.clone(),
         other => panic!("{other:?} is not one array"),
     };

@@ -48,7 +48,7 @@ impl Kernel {
     fn run(&self, arguments: &[i64]) {
         let arguments: Vec<_> =
             arguments.iter().map(|&it| Value::Scalar(Scalar::i64(it))).collect();
-        self.0.call(0, &arguments).unwrap();
+        self.0.call(0, crate::runtime::Call::of(&arguments)).unwrap();
     }
 }
 

@@ -98,7 +98,7 @@ impl Differential {
         step_budget: Option<u64>,
     ) -> Result<Verdict, Error> {
         let entry = self.position(entry)?;
-        self.interfaces[entry].check_arguments(args)?;
+        self.interfaces[entry].check_arguments(&args.iter().map(Into::into).collect::<Vec<_>>())?;
         let compared = match &self.stages {
             Ok(stages) => Call { entry, args, step_budget }.compare(stages),
             Err(flaw) => Err(Verdict::Disagreed(flaw.clone())),

@@ -4,7 +4,7 @@ use super::Lowering;
 use super::scalars::{Affine, Lanes};
 use crate::diagnostics::Span;
 use crate::join_ir::Atom;
-use crate::lir::abi::RuntimeCall;
+use crate::lir::abi::{CONTEXT_INTERRUPT, RuntimeCall};
 use crate::lir::{Inst, Report, Type, ValueId};
 use crate::mir::Check;
 use crate::primitive::{Arithmetic, Op, PrimType};
@@ -12,6 +12,8 @@ use crate::value::Fault;
 
 /// How many `and`s of one condition become branches of their own.
 const MAX_CONJUNCTS: usize = 8;
+/// A loop with a constant bound up to this leaves polling to the code around it.
+const MAX_UNPOLLED_ROUNDS: i64 = 256;
 
 impl Lowering<'_, '_> {
     pub(super) fn check(&mut self, check: &Check<Atom>) {
@@ -42,6 +44,18 @@ impl Lowering<'_, '_> {
         let failure = self.b.failure();
         self.b.jump(failure, Vec::new());
         self.b.resume(onward);
+    }
+
+    /// In code that repeats `rounds` times, or without bound, fails if the host wants it to stop.
+    pub(super) fn poll_interrupt(&mut self, rounds: Option<ValueId>) {
+        let rounds = rounds.and_then(|rounds| self.b.known_int(rounds));
+        if !self.unit.polls || rounds.is_some_and(|it| (0..=MAX_UNPOLLED_ROUNDS).contains(&it)) {
+            return;
+        }
+        let flag = self.b.load(Type::I64, self.context, CONTEXT_INTERRUPT as usize);
+        let is_set = self.b.load(Type::scalar(PrimType::Bool), flag, 0);
+        let goes_on = self.b.not(is_set);
+        self.unless(&[goes_on], |this| this.fail(Fault::Interrupted, &[], Vec::new()));
     }
 
     /// Records an error.

@@ -94,6 +94,7 @@ impl Lowering<'_, '_> {
             let limit = self.b.load(Type::I64, self.context, CONTEXT_STACK_LIMIT as usize);
             let has_room = self.b.binary(Op::InBounds, limit, arguments);
             self.unless(&[has_room], |this| this.fail(Fault::StackOverflow, &[], trace.clone()));
+            self.poll_interrupt(None);
         }
         let args = self.bindings(args);
         self.write_words(arguments, &args, Peer::Program);

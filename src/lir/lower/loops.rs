@@ -130,6 +130,7 @@ impl<'p> Lowering<'_, 'p> {
             exits: Vec::new(),
             divergent: None,
         });
+        self.poll_interrupt(bound);
     }
 
     /// Ends the body. Its jumps have dealt with the references of its frame.

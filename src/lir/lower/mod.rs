@@ -46,8 +46,9 @@ use masked::Region;
 use monoids::Sink;
 use scalars::Lanes;
 
-/// Lowers a program. Without `vectorise`, all its code is scalar.
-pub(crate) fn lower(program: &ir::Program, target: Target, vectorise: bool) -> Module {
+/// Lowers a program. Without `vectorise`, all its code is scalar. With `polls`, its loops and
+/// recursive calls stop when the host asks them to.
+pub(crate) fn lower(program: &ir::Program, target: Target, vectorise: bool, polls: bool) -> Module {
     let storage = Storage::analyse(program);
     let functions = || program.functions.iter().zip(&storage);
     let lifetimes: Vec<_> =
@@ -56,6 +57,7 @@ pub(crate) fn lower(program: &ir::Program, target: Target, vectorise: bool) -> M
         program,
         target,
         vectorise,
+        polls,
         storage: &storage,
         lifetimes: &lifetimes,
         planners: functions()
@@ -74,6 +76,7 @@ struct Unit<'p> {
     program: &'p ir::Program,
     target: Target,
     vectorise: bool,
+    polls: bool,
     storage: &'p [Storage],
     lifetimes: &'p [Lifetimes<'p>],
     planners: Vec<Planner<'p>>,

@@ -39,7 +39,7 @@ fn lir_of(text: &str) -> String {
         let (mir, _) = compiler.specialise(&checked)?;
         let mut program = compiler.build(&mir, options.lowering)?;
         passes::run(passes::PASSES, &mut program, &options, |_, _| Ok(()))?;
-        Ok(lir::lower(&program, Target::Avx2, true).to_string())
+        Ok(lir::lower(&program, Target::Avx2, true, false).to_string())
     });
     lowered.unwrap_or_else(|error| panic!("{error}"))
 }
