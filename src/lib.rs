@@ -1,17 +1,6 @@
 //! Othala compiles Futhark programs to native code in milliseconds.
 //!
-//! ```
-//! let program = othala::Program::from_source(
-//!     "entry dot [n] (xs: [n]f32) (ys: [n]f32) = f32.sum (map2 (*) xs ys)",
-//! )?;
-//! let results = program.call("dot", &[vec![1f32, 2.0].into(), vec![3f32, 4.0].into()])?;
-//! assert_eq!(results[0].as_scalar(), Some(11f32));
-//! # Ok::<(), othala::Error>(())
-//! ```
-//!
-//! [`compile`] takes [`Options`], and [`check`] stops before making code. An [`Interface`]
-//! describes an entry point, and reads and writes its values in Futhark's formats.
-
+#![doc = include_str!("../docs/rust.md")]
 #![deny(unsafe_code)]
 
 mod ast;
@@ -32,12 +21,14 @@ mod value;
 
 pub use ast::{Bundle, Root};
 pub use diagnostics::{Diagnostic, FileId, Help, Label, Severity, SourceFile, SourceMap, Span};
-pub use driver::{Culprit, Differential, Disagreement, Verdict};
 pub use driver::{Engine, Error, Lowering, Measurement, Options, Program, Report};
-pub use driver::{aliases, bundle, check, compile, syntax_tree, test_block};
+pub use driver::{bundle, check, compile};
 pub use lir::Target;
 pub use primitive::{PrimType, Scalar};
-pub use value::{
-    Argument, Array, Element, Fault, Format, InputError, Kind, Place, Problem, RunError, Stats, Value,
-};
+pub use value::{Argument, Array, Element, Format, Kind, Stats, Value};
 pub use value::{Extent, Form, Interface, Layout, LeafType, Parameter};
+pub use value::{Fault, InputError, Place, Problem, RunError};
+
+// These serve Othala's own command line and tests, and may change in any release.
+#[doc(hidden)]
+pub use driver::{Culprit, Differential, Disagreement, Verdict, aliases, syntax_tree, test_block};

@@ -20,7 +20,9 @@ def convert(value: object, dtype: str, rank: int, subject: str) -> NDArray[Any]:
     except (TypeError, ValueError) as cause:
         raise ArgumentError(f"{subject}: {cause}") from None
     if source.ndim != rank:
-        raise ArgumentError(f"{subject}: expected {_describe(rank)}, found {_describe(source.ndim)}")
+        raise ArgumentError(
+            f"{subject}: expected {_describe(rank)}, found {_describe(source.ndim)}"
+        )
     rounds = source.dtype.kind == target.kind == "f" and isinstance(value, float | list | tuple)
     with np.errstate(all="ignore"):
         try:
@@ -39,7 +41,7 @@ def convert(value: object, dtype: str, rank: int, subject: str) -> NDArray[Any]:
 
 
 def _numbers(value: object, target: np.dtype[Any]) -> NDArray[Any]:
-    source = np.asarray(value)
+    source = np.asarray(memoryview(value) if isinstance(value, bytes) else value)
     if source.dtype.kind == "O" and all(isinstance(it, int | float) for it in source.flat):
         return source
     if source.dtype.kind not in "biuf":

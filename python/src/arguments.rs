@@ -121,7 +121,10 @@ impl<'p, 'py> Arguments<'p, 'py> {
                 let objects = fields(object, names.clone()).ok_or_else(|| {
                     mismatch(format!("a dict with the keys {}", names.format(", ")))
                 })?;
-                parts.iter().zip(objects).try_for_each(|(part, it)| self.add(&part.1, &it, place))?;
+                parts
+                    .iter()
+                    .zip(objects)
+                    .try_for_each(|(part, it)| self.add(&part.1, &it, place))?;
             }
             Structure::Opaque { ty, leaves } => {
                 let opaque = object.cast::<Opaque>().ok().filter(|it| it.get().ty == *ty);
@@ -136,7 +139,12 @@ impl<'p, 'py> Arguments<'p, 'py> {
         Ok(())
     }
 
-    fn array(&mut self, object: &Bound<'py, PyAny>, kind: Kind, place: Place<'p>) -> PyResult<Leaf> {
+    fn array(
+        &mut self,
+        object: &Bound<'py, PyAny>,
+        kind: Kind,
+        place: Place<'p>,
+    ) -> PyResult<Leaf> {
         let imported = Imported::of(object, kind);
         if !place.is_given {
             let imported = match imported {
@@ -163,8 +171,9 @@ impl<'p, 'py> Arguments<'p, 'py> {
                 Leaf::Owned(Value::Array(array)) => Some(array.bytes().as_ptr_range()),
                 _ => None,
             });
-            let overlaps = spans
-                .filter(|it| it.start.addr().max(addresses.start) < it.end.addr().min(addresses.end));
+            let overlaps = spans.filter(|it| {
+                it.start.addr().max(addresses.start) < it.end.addr().min(addresses.end)
+            });
             if overlaps.count() > 1 {
                 return Err(refuse(subject, "it is given away, but overlaps another argument"));
             }
@@ -190,7 +199,9 @@ fn fitting_scalar(object: &Bound<'_, PyAny>, elem: PrimType) -> Option<Scalar> {
     }
     let number: i128 = match object.cast::<PyBool>() {
         Ok(truth) => truth.is_true().into(),
-        Err(_) if elem == PrimType::U64 => object.cast::<PyInt>().ok()?.extract::<u64>().ok()?.into(),
+        Err(_) if elem == PrimType::U64 => {
+            object.cast::<PyInt>().ok()?.extract::<u64>().ok()?.into()
+        }
         Err(_) => object.cast::<PyInt>().ok()?.extract::<i64>().ok()?.into(),
     };
     Some(Scalar::int(elem, number)).filter(|scalar| scalar.as_int() == number)

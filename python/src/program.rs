@@ -79,7 +79,8 @@ impl Compiled {
         let mut code = self.code.lock().unwrap_or_else(PoisonError::into_inner);
         let forks = FORKS.load(Relaxed);
         if code.1 != forks {
-            let fresh = othala::compile(Root::Bundle(&self.bundle), &self.options).map_err(raise)?;
+            let fresh =
+                othala::compile(Root::Bundle(&self.bundle), &self.options).map_err(raise)?;
             mem::forget(mem::replace(&mut *code, (Arc::new(fresh), forks)));
         }
         Ok(code.0.clone())

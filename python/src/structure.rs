@@ -11,7 +11,10 @@ pub(crate) enum Structure {
     Tuple(Vec<Self>),
     Record(Vec<(String, Self)>),
     /// The type is spelt out in full, so that it means the same in every program.
-    Opaque { ty: String, leaves: Vec<usize> },
+    Opaque {
+        ty: String,
+        leaves: Vec<usize>,
+    },
 }
 
 impl Structure {

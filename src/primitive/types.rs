@@ -67,7 +67,8 @@ impl PrimType {
         self.is_signed() || self.is_unsigned()
     }
 
-    pub(crate) const fn is_float(self) -> bool {
+    /// Whether it is `f16`, `f32` or `f64`.
+    pub const fn is_float(self) -> bool {
         matches!(self, Self::F16 | Self::F32 | Self::F64)
     }
 

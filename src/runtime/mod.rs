@@ -166,7 +166,10 @@ impl Runtime {
         let elapsed = start.elapsed();
 
         let constants = self.constants.iter().filter_map(OnceLock::get);
-        let borrowed = arguments.iter().filter_map(Argument::as_value).chain(constants.flat_map(|(values, _)| values));
+        let borrowed = arguments
+            .iter()
+            .filter_map(Argument::as_value)
+            .chain(constants.flat_map(|(values, _)| values));
         let lenders = borrowed.filter_map(words::as_array).chain(&self.data);
         // SAFETY: The call is over, so no other thread uses a context.
         let mut contexts = unsafe { team.contexts() };

@@ -68,7 +68,9 @@ impl<'a> Argument<'a> {
     pub(crate) fn into_value(self) -> Value {
         match self.0 {
             Passed::Owned(value) => value,
-            Passed::Lent { elem, shape, bytes } => Array::copied(elem, shape.to_vec(), bytes).into(),
+            Passed::Lent { elem, shape, bytes } => {
+                Array::copied(elem, shape.to_vec(), bytes).into()
+            }
         }
     }
 }

@@ -9,7 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::read::{Reader, Reading};
 use super::{
-    Argument, Array, Extent, Form, InputError, Interface, LeafType, Parameter, Place, Problem, Value,
+    Argument, Array, Extent, Form, InputError, Interface, LeafType, Parameter, Place, Problem,
+    Value,
 };
 
 /// One leaf of an argument, from a source other than a stream.
@@ -119,8 +120,7 @@ fn slots(params: &[Parameter]) -> impl Iterator<Item = Slot<'_>> {
 
 impl Slot<'_> {
     fn error(self, place: Option<Place>, problem: Problem) -> InputError {
-        let name = self.param.name.as_deref().unwrap_or("_");
-        let argument = Some((self.position, format!("{name}: {}", self.param.layout.text)));
+        let argument = Some((self.position, self.param.to_string()));
         InputError { argument, place, problem }
     }
 }
@@ -134,7 +134,12 @@ struct Sizes<'a> {
 
 impl<'a> Sizes<'a> {
     /// Checks the type of `value`, and its first `stated` sizes.
-    fn check(&mut self, slot: Slot<'a>, value: &Argument<'_>, stated: usize) -> Result<(), Problem> {
+    fn check(
+        &mut self,
+        slot: Slot<'a>,
+        value: &Argument<'_>,
+        stated: usize,
+    ) -> Result<(), Problem> {
         let expected = slot.ty.kind();
         if value.kind() != expected {
             return Err(Problem::WrongType {

@@ -168,7 +168,8 @@ impl Array {
     pub fn get(&self, position: usize) -> Scalar {
         let size = self.elem.bytes();
         let mut word = [0; 8];
-        word[..size].copy_from_slice(&self.storage.bytes()[self.offset + position * size..][..size]);
+        word[..size]
+            .copy_from_slice(&self.storage.bytes()[self.offset + position * size..][..size]);
         Scalar::from_bits(self.elem, u64::from_le_bytes(word))
     }
 

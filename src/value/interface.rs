@@ -3,6 +3,8 @@
 //! A call passes the leaves of each argument in turn, and gets the leaves of the result. A leaf
 //! is a scalar or an array of scalars: an array of records has a leaf for each field.
 
+use std::fmt::{self, Display};
+
 use itertools::Itertools;
 use smol_str::SmolStr;
 
@@ -77,6 +79,23 @@ pub enum Extent {
     },
 }
 
+/// As a definition starts: `scale (k: f32) (xs: [n]f32) : [n]f32`.
+impl Display for Interface {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let params =
+            self.params.iter().format_with("", |it, write| write(&format_args!(" ({it})")));
+        write!(f, "{}{params} : {}", self.name, self.result.text)
+    }
+}
+
+impl Display for Parameter {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (name, text) = (self.name.as_deref().unwrap_or("_"), &self.layout.text);
+        let star = if self.consumed && !text.contains('*') { "*" } else { "" };
+        write!(f, "{name}: {star}{text}")
+    }
+}
+
 impl Form {
     /// The forms directly inside this one.
     pub(crate) fn parts(&self) -> Vec<&Self> {
@@ -90,7 +109,7 @@ impl Form {
     }
 
     /// The positions of its leaves, in the order in which it first mentions them.
-    pub(crate) fn leaves(&self) -> Vec<usize> {
+    pub fn leaves(&self) -> Vec<usize> {
         let own = match self {
             Self::Scalar(leaf) | Self::Unit(leaf) | Self::Sum { tag: leaf, .. } => Some(*leaf),
             _ => None,

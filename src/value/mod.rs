@@ -8,10 +8,10 @@ mod error;
 mod escape;
 mod input_error;
 mod interface;
-mod npy;
-mod random;
 #[cfg(feature = "ndarray")]
 mod ndarray;
+mod npy;
+mod random;
 mod read;
 mod rows;
 #[cfg(test)]
@@ -20,9 +20,9 @@ mod write;
 
 use std::fmt;
 
-pub(crate) use arguments::Given;
 pub use argument::Argument;
 pub(crate) use argument::Passed;
+pub(crate) use arguments::Given;
 pub use array::Array;
 pub(crate) use array::Storage;
 pub use element::Element;

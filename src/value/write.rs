@@ -89,7 +89,7 @@ impl Display for Array {
 
 impl Form {
     /// The one leaf of a scalar or an array of scalars, which is all that the formats can express.
-    pub(crate) fn plain_leaf(&self) -> Option<usize> {
+    pub fn plain_leaf(&self) -> Option<usize> {
         match self {
             Self::Scalar(leaf) => Some(*leaf),
             Self::Array(element) => element.plain_leaf(),

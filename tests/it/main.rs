@@ -10,6 +10,7 @@ mod error_index;
 mod in_place;
 mod json_ast;
 mod loop_programs;
+mod memory;
 mod programs;
 mod readme;
 mod runtime;

@@ -110,11 +110,7 @@ impl Executable {
         // SAFETY: The code there was compiled for this export, whose arguments were just checked.
         // Constants are defined in ascending order, which puts each after those that it reads.
         unsafe {
-            self.runtime.call(
-                mem::transmute::<*const u8, ExportedFunction>(start),
-                export,
-                call,
-            )
+            self.runtime.call(mem::transmute::<*const u8, ExportedFunction>(start), export, call)
         }
     }
 }

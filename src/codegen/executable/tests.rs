@@ -7,8 +7,8 @@ use crate::lir::sketch::Sketch;
 use crate::lir::{self, Callee, FuncId, Inst, Module, Report, Slot, Target, Type};
 use crate::mir;
 use crate::primitive::{Op, PrimType, Scalar};
-use crate::runtime::Settings;
 use crate::runtime::Call;
+use crate::runtime::Settings;
 use crate::value::{Array, Fault, Value};
 
 fn export(function: FuncId, params: &[mir::Type], result: mir::Type, globals: &[usize]) -> Export {
@@ -61,7 +61,9 @@ fn triangle() -> Module {
 #[test]
 fn deep_recursion_works_and_endless_recursion_is_an_error() {
     let executable = load(triangle());
-    let call = |n| executable.call(0, Call::of(&[Value::Scalar(Scalar::i64(n))])).map(|(values, _)| values);
+    let call = |n| {
+        executable.call(0, Call::of(&[Value::Scalar(Scalar::i64(n))])).map(|(values, _)| values)
+    };
     assert_eq!(call(-1).unwrap_err().fault, Fault::StackOverflow);
     assert_eq!(call(500_000).unwrap(), [Value::Scalar(Scalar::i64(125_000_250_000))]);
 }

@@ -23,7 +23,7 @@ def fit(function, weight, low, high, terms):
     for _ in range(20):
         rows = [[xs[i] ** k for k in range(terms)] + [(-1) ** n / ws[i]] for n, i in enumerate(nodes)]
         *coefficients, _ = lu_solve(matrix(rows), matrix([ys[i] for i in nodes]))
-        errors = [(polyval(coefficients[::-1], x) - y) * w for x, y, w in zip(xs, ys, ws)]
+        errors = [(polyval(coefficients[::-1], x) - y) * w for x, y, w in zip(xs, ys, ws, strict=True)]
         runs = groupby(range(GRID), key=lambda i: errors[i] > 0)
         nodes = [max(run, key=lambda i: abs(errors[i])) for _, run in runs]
         while len(nodes) > terms + 1:
@@ -34,7 +34,10 @@ def fit(function, weight, low, high, terms):
 def odd(function, leading=0):
     """P and its weight, where function(x) = x + leading x^3 + x^n P(x^2)."""
     power = 5 if leading else 3
-    rest = lambda x: (function(x) - x - leading * x**3) / x**power
+
+    def rest(x):
+        return (function(x) - x - leading * x**3) / x**power
+
     return lambda z: rest(sqrt(z)), lambda z: sqrt(z) ** power / function(sqrt(z))
 
 
@@ -58,13 +61,13 @@ POLYNOMIALS = [
      (lambda z: erf(sqrt(z)) / sqrt(z) - 1, lambda z: 1), (0, 1), (7, 12)),
     ("LOG_ERFC", "log(erfc(1 + t)) = P(t)",
      (lambda t: log(erfc(1 + t)), lambda t: erfc(1 + t)), (0, 5), (7, 17)),
-]
+]  # fmt: skip
 
 print("//! Minimax polynomials, lowest power first. `fit.py` writes this file.\n")
 print("use super::Polynomial;")
 for name, identity, (function, weight), (low, high), terms in POLYNOMIALS:
     (single, single_error), (double, double_error) = (fit(function, weight, low, high, n) for n in terms)
-    single = [float("%.9g" % struct.unpack("f", struct.pack("f", c))) for c in single]
+    single = [float(f"{struct.unpack('f', struct.pack('f', c))[0]:.9g}") for c in single]
     bits = [int(-log(error, 2)) for error in (single_error, double_error)]
     print(f"\n/// `{identity}` from {low} to {high}, to {bits[0]} and {bits[1]} bits.")
     print(f"pub(super) const {name}: Polynomial = Polynomial {{")
