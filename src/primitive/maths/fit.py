@@ -7,8 +7,24 @@ Needs mpmath. Run it as `./fit.py | rustfmt > coefficients.rs`.
 import struct
 from itertools import groupby
 
-from mpmath import atan, atanh, cos, erf, erfc, exp, log, lu_solve, matrix, mp, mpf, pi, polyval
-from mpmath import sin, sqrt, tanh
+from mpmath import (
+    atan,
+    atanh,
+    cos,
+    erf,
+    erfc,
+    exp,
+    log,
+    lu_solve,
+    matrix,
+    mp,
+    mpf,
+    pi,
+    polyval,
+    sin,
+    sqrt,
+    tanh,
+)
 
 mp.prec = 200
 GRID = 600
@@ -21,9 +37,13 @@ def fit(function, weight, low, high, terms):
     ys, ws = [function(x) for x in xs], [abs(weight(x)) for x in xs]
     nodes = [int(GRID * (i + 0.7) / (terms + 1.2)) for i in range(terms + 1)]
     for _ in range(20):
-        rows = [[xs[i] ** k for k in range(terms)] + [(-1) ** n / ws[i]] for n, i in enumerate(nodes)]
+        rows = [
+            [xs[i] ** k for k in range(terms)] + [(-1) ** n / ws[i]] for n, i in enumerate(nodes)
+        ]
         *coefficients, _ = lu_solve(matrix(rows), matrix([ys[i] for i in nodes]))
-        errors = [(polyval(coefficients[::-1], x) - y) * w for x, y, w in zip(xs, ys, ws, strict=True)]
+        errors = [
+            (polyval(coefficients[::-1], x) - y) * w for x, y, w in zip(xs, ys, ws, strict=True)
+        ]
         runs = groupby(range(GRID), key=lambda i: errors[i] > 0)
         nodes = [max(run, key=lambda i: abs(errors[i])) for _, run in runs]
         while len(nodes) > terms + 1:
@@ -66,7 +86,9 @@ POLYNOMIALS = [
 print("//! Minimax polynomials, lowest power first. `fit.py` writes this file.\n")
 print("use super::Polynomial;")
 for name, identity, (function, weight), (low, high), terms in POLYNOMIALS:
-    (single, single_error), (double, double_error) = (fit(function, weight, low, high, n) for n in terms)
+    (single, single_error), (double, double_error) = (
+        fit(function, weight, low, high, n) for n in terms
+    )
     single = [float(f"{struct.unpack('f', struct.pack('f', c))[0]:.9g}") for c in single]
     bits = [int(-log(error, 2)) for error in (single_error, double_error)]
     print(f"\n/// `{identity}` from {low} to {high}, to {bits[0]} and {bits[1]} bits.")
