@@ -238,7 +238,13 @@ impl Compiler<'_> {
         lir::legalize(&mut module, target);
         self.dumper.dump("legalize", &module)?;
         verify("legalize", || lir::verify_legal(&module, target));
-        self.dumper.dump("clif", from_fn(|f| f.write_str(&codegen::clif(&module))))?;
+        if self.dumper.wants("clif") {
+            // Cranelift compiles the base target, whichever one is going to run.
+            let mut module =
+                lir::lower(program, Target::Base, self.options.allows(passes::VECTORISE));
+            lir::legalize(&mut module, Target::Base);
+            self.dumper.dump("clif", codegen::clif(&module))?;
+        }
         let code = codegen::compile(&module, target).map_err(|unsupported| {
             Error::bad_option(unsupported.to_string(), "leave the target out to use the best one")
         })?;

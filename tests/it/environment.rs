@@ -33,6 +33,12 @@ fn each_phase_can_be_dumped() {
 }
 
 #[test]
+fn every_dump_works_on_code_that_only_wide_vectors_can_run() {
+    let project = Project::new("def main (xs: []i32) = map (% 7) xs").env("OTHALA_DUMP", "all");
+    assert_eq!(project.run("", "[9]").success(), "[2i32]\n");
+}
+
+#[test]
 fn dumps_come_in_the_order_of_the_pipeline() {
     assert_eq!(headings(&project().env("OTHALA_DUMP", "lir, ast"), ""), ["ast", "lir"]);
     let all = headings(&project().env("OTHALA_DUMP", "all"), "");

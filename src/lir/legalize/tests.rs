@@ -237,7 +237,10 @@ fn what_only_a_cold_block_needs_is_computed_there() {
             f.word(1)
         });
     };
-    check(Target::Avx2, build, expect![[r#"
+    check(
+        Target::Avx2,
+        build,
+        expect![[r#"
         f0 = fn test
         b0(v0: i64, v1: i64, v2: i64)
           v8: i32x8 = load [v1]
@@ -251,5 +254,6 @@ fn what_only_a_cold_block_needs_is_computed_there() {
         b2()
           v7: i64 = 0i64
           return v7
-    "#]]);
+    "#]],
+    );
 }

@@ -80,7 +80,7 @@ impl Specialiser<'_> {
                 })
             }
             Intrinsic::Flatten => {
-                let total = self.builder.index_op(Op::Mul, size(0), args[0].dims()[1]);
+                let total = self.product(size(0), args[0].dims()[1]);
                 args[0].map_leaves(&mut |leaf| {
                     let flatten = Operation::Flatten { array: leaf.operand };
                     self.builder.operation(&leaf.reshaped(2, &[total]), flatten)
@@ -139,10 +139,18 @@ impl Specialiser<'_> {
     fn unflatten(&mut self, rows: Operand, columns: Operand, array: &Value) -> Value {
         self.check_size(rows);
         self.check_size(columns);
-        let overflow = self.builder.index_op(Op::MulHi, rows, columns);
-        let fits = self.builder.index_op(Op::Eq, overflow, ZERO);
-        self.check(fits, Fault::OutOfMemory, &[Operand::i64(-1)]);
+        self.product(rows, columns);
         self.select(array, &along_outer(ZERO, &[(rows, columns), (columns, ONE)]))
+    }
+
+    /// The product of two sizes, checked not to overflow.
+    fn product(&mut self, rows: Operand, columns: Operand) -> Operand {
+        let [low, high] = [Op::Mul, Op::MulHi].map(|op| self.builder.index_op(op, rows, columns));
+        let sign = self.builder.index_op(Op::Shr, low, Operand::i64(63));
+        let excess = self.builder.index_op(Op::Or, high, sign);
+        let fits = self.builder.index_op(Op::Eq, excess, ZERO);
+        self.check(fits, Fault::OutOfMemory, &[Operand::i64(-1)]);
+        low
     }
 
     /// Checks a slice of a dimension of `size` that has a length and a step for each axis.

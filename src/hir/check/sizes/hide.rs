@@ -119,9 +119,10 @@ impl Sizer<'_, '_> {
     fn settle_join(&mut self, size: SizeId) {
         let size = self.resolve_size(size);
         let Some((var, sides)) = self.sides(size) else { return };
-        sides.iter().for_each(|&side| self.settle_join(side));
-        let first = self.resolve_size(sides[0]);
-        if self.agrees(size, first) {
+        self.within_join(var, size, |sizer| sides.iter().for_each(|&side| sizer.settle_join(side)));
+        let first = sides.iter().map(|&side| self.resolve_size(side)).find(|&side| side != size);
+        let is_open = self.resolve_size(size) == size && self.decided(var).is_none();
+        if let Some(first) = first.filter(|&first| is_open && self.agrees(size, first)) {
             self.assume(var, first);
         }
     }
@@ -129,10 +130,42 @@ impl Sizer<'_, '_> {
     /// Whether `size` equals `other`, or is a join of sizes that all do.
     pub(super) fn agrees(&mut self, size: SizeId, other: SizeId) -> bool {
         let (size, other) = (self.resolve_size(size), self.resolve_size(other));
-        self.are_equal(size, other)
-            || self
-                .sides(size)
-                .is_some_and(|(_, sides)| sides.iter().all(|&side| self.agrees(side, other)))
+        self.are_equal(size, other) || self.all_sides(size, other, Self::agrees)
+    }
+
+    /// Whether `join` is a join whose sides all match a size. A side that leads back to the
+    /// join, through a loop, does if the others do.
+    pub(super) fn all_sides(
+        &mut self,
+        join: SizeId,
+        size: SizeId,
+        matches: fn(&mut Self, SizeId, SizeId) -> bool,
+    ) -> bool {
+        let Some((var, sides)) = self.sides(join) else { return false };
+        self.within_join(var, size, |sizer| sides.iter().all(|&side| matches(sizer, side, size)))
+            .unwrap_or_else(|| {
+                self.decided(var).is_some_and(|decided| self.resolve_size(decided) == size)
+            })
+    }
+
+    /// Runs `step` while a join is taken to be `size`, unless that join is being decided already.
+    fn within_join<T>(
+        &mut self,
+        var: u32,
+        size: SizeId,
+        step: impl FnOnce(&mut Self) -> T,
+    ) -> Option<T> {
+        if self.decided(var).is_some() {
+            return None;
+        }
+        self.deciding.push((var, size));
+        let outcome = step(self);
+        self.deciding.pop();
+        Some(outcome)
+    }
+
+    pub(super) fn decided(&self, var: u32) -> Option<SizeId> {
+        self.deciding.iter().find(|&&(open, _)| open == var).map(|&(_, size)| size)
     }
 
     /// The type of `expr`, whose value has one of `types`. Its branches started at `since`.

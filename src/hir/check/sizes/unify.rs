@@ -340,16 +340,11 @@ impl Sizer<'_, '_> {
 
     /// If `join` is the size of some branches, makes each of theirs `size`.
     fn decide_join(&mut self, join: SizeId, size: SizeId) -> bool {
-        let Some((var, sides)) = self.sides(join) else { return false };
-        // A side may lead back to the join, through a loop. It then agrees if the others do.
-        if let Some(&(_, decided)) = self.deciding.iter().find(|&&(open, _)| open == var) {
-            return self.resolve_size(decided) == size;
-        }
-        self.deciding.push((var, size));
-        let agree = sides.iter().all(|&side| self.equate(side, size).is_ok());
-        self.deciding.pop();
-        if !agree {
-            return false;
+        let Some((var, _)) = self.sides(join) else { return false };
+        let agree =
+            self.all_sides(join, size, |sizer, side, size| sizer.equate(side, size).is_ok());
+        if !agree || self.decided(var).is_some() {
+            return agree;
         }
         let size = self.resolve_size(size);
         self.size_vars[var as usize].solution.is_none() && self.solve_size(var, size).is_ok()
