@@ -241,7 +241,7 @@ impl Compiler<'_> {
         if self.dumper.wants("clif") {
             // Cranelift compiles the base target, whichever one is going to run.
             let mut module =
-                lir::lower(program, Target::Base, self.options.allows(passes::VECTORISE));
+                lir::lower(program, Target::Base, self.options.allows(passes::VECTORISE), false);
             lir::legalize(&mut module, Target::Base);
             self.dumper.dump("clif", codegen::clif(&module))?;
         }

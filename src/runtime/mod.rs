@@ -217,8 +217,10 @@ impl Shared {
     /// the caller does all the work.
     fn pool(&self) -> Option<&ThreadPool> {
         let start = || {
-            let threads = self.threads.or_else(|| std::thread::available_parallelism().ok())?;
-            let helpers = NonZeroUsize::new(threads.get() - 1)?;
+            let cores = std::thread::available_parallelism().map_or(1, NonZeroUsize::get);
+            // Far more threads than cores would spend their time looking for each other's work.
+            let threads = self.threads.map_or(cores, |asked| asked.get().min(8 * cores));
+            let helpers = NonZeroUsize::new(threads - 1)?;
             let builder = ThreadPoolBuilder::new().num_threads(helpers.get());
             builder.thread_name(|number| format!("othala-{number}")).build().ok()
         };

@@ -142,14 +142,14 @@ impl Checker<'_> {
     /// Like [`Self::expr`], when only some leaves are read. The others may be dead, so that a
     /// record with a consumed field can still be projected, or given a new field in its place.
     fn mention(&mut self, id: ExprId, wanted: Wanted, span: Span) -> Aliases {
-        match &self.program[id].kind {
-            &ExprKind::Var(var) => self.read(var, wanted, span),
-            &ExprKind::Access(record, Step::Field(ref name)) => {
+        match self.program[id].kind {
+            ExprKind::Var(var) => self.read(var, wanted, span),
+            ExprKind::Access(record, Step::Field(ref name)) => {
                 let (field, _) = self.layouts.field(self.program[record].ty, name);
                 let wanted = |leaf| field.contains(&leaf) && wanted(leaf - field.start);
                 self.mention(record, &wanted, span)[field].into()
             }
-            &ExprKind::Update { source, ref path, value } if is_projection(path) => {
+            ExprKind::Update { source, ref path, value } if is_projection(path) => {
                 let field = self.projection(self.program[source].ty, path);
                 let new = self.expr(value);
                 let wanted = |leaf| !field.contains(&leaf) && wanted(leaf);

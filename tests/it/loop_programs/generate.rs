@@ -91,7 +91,8 @@ impl Generator<'_> {
         let mut lines = vec![self.piece(Kind::Statement, Self::declare_scalar)];
         lines.extend(self.statements(10));
         let mut terms = Vec::new();
-        for variable in self.scope[first..].to_vec() {
+        let variables = self.scope[first..].to_vec();
+        for variable in variables {
             // A variable that is left out may be needed only by conditions.
             if !self.choices.one_in(5) {
                 terms.push(self.summary(&variable, gives.ty));
