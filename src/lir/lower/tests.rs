@@ -82,7 +82,31 @@ fn check_lir(text: &str, expected: &Expect) {
 fn a_loop_that_updates_in_place_carries_no_array() {
     check_lir(
         "entry main [n] (xs: *[n]i32) = loop xs for i < n do xs with [i] = xs[i] + 1",
-        &expect![[""]],
+        &expect![[r#"
+            f0 = fn main
+            b0(v0: i64, v1: i64, v2: i64)
+              v4: i64 = 0i64
+              v5: i64 = 1i64
+              v6: i64 = load [v1]
+              v9: i64 = load [v1 + 8]
+              v12: i64 = load [v1 + 16]
+              v14: bool = lt.i64 v4, v12
+              v20: i32 = 1i32
+              if v14 then b3(v4) else b5()
+            b3(v15: i64)
+              v19: i32 = load [v9 + v15*4]
+              v21: i32 = add.i32 v19, v20
+              store v21, [v9 + v15*4]
+              v22: i64 = add.i64 v15, v5
+              v23: bool = lt.i64 v22, v12
+              if v23 then b3(v22) else b5()
+            b5()
+              store v6, [v2]
+              store v9, [v2 + 8]
+              store v12, [v2 + 16]
+              v26: i64 = call retain(v0, v6)
+              return v4
+        "#]],
     );
 }
 

@@ -151,7 +151,23 @@ fn a_recurrence_is_carried() {
     check(
         "forward_stores",
         "entry main [n] (xs: *[n]i32) = loop xs for i < n - 1 do xs with [i + 1] = xs[i] * 3",
-        expect![[""]],
+        expect![[r#"
+            noinline fn main@0(*xs: []i32) -> ([]i32)
+              n: i64 = size xs, 0
+              %0: i64 = add.i64 n, -1
+              %1: bool = in_bounds.i64 0, n
+              %2: i32 = if %1
+                %3: i32 = xs[0]
+                yield %3
+              else
+                yield 0i32
+              xs%1: []i32 = loop (xs%2: []i32 = xs, inner %4: i32 = %2) for i < %0
+                %5: i64 = add.i64 i, 1
+                %6: i32 = mul.i32 %4, 3i32
+                xs%3: []i32 = update xs%2[%5] = %6
+                continue xs%3, %6
+              yield xs%1
+        "#]],
     );
 }
 
