@@ -59,7 +59,9 @@ pub(super) struct Call {
 
 impl Run {
     pub(super) fn run(self) -> Result<Status, Error> {
-        self.call.run(&self.source.compile(&self.call.options(self.source.options()?))?)
+        let mut options = self.call.options(self.source.options()?);
+        options.dumps.extend(self.call.remarks.then(|| "remarks".into()));
+        self.call.run(&self.source.compile(&options)?)
     }
 }
 

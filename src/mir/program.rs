@@ -69,7 +69,7 @@ pub(crate) enum Site {
 pub(crate) enum Type {
     Scalar(PrimType),
     /// The element type and the rank, which is at least one.
-    Array(PrimType, u8),
+    Array(PrimType, u32),
     /// Names an [`Output::Sink`](super::Output::Sink) inside its sweep. A sink is never
     /// passed, returned, carried or assigned.
     Sink,
@@ -81,7 +81,7 @@ impl Type {
 
     /// A scalar if `rank` is zero, and otherwise an array.
     pub(crate) fn of(elem: PrimType, rank: usize) -> Self {
-        if rank == 0 { Self::Scalar(elem) } else { Self::Array(elem, rank as u8) }
+        if rank == 0 { Self::Scalar(elem) } else { Self::Array(elem, rank as u32) }
     }
 
     pub(crate) fn elem(self) -> PrimType {
@@ -92,7 +92,7 @@ impl Type {
     }
 
     pub(crate) fn rank(self) -> usize {
-        if let Self::Array(_, rank) = self { rank.into() } else { 0 }
+        if let Self::Array(_, rank) = self { rank as usize } else { 0 }
     }
 
     pub(crate) fn is_array(self) -> bool {

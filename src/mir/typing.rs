@@ -221,7 +221,7 @@ fn data_type<A, L>(t: &impl Typing<A, L>, operand: A) -> Result<Type, Complaint>
 
 fn array_type<A, L>(t: &impl Typing<A, L>, array: A) -> Result<(PrimType, usize), Complaint> {
     match t.operand(array) {
-        Type::Array(elem, rank) => Ok((elem, rank.into())),
+        Type::Array(elem, rank) => Ok((elem, rank as usize)),
         other => Err(format!("expected an array, found {other}")),
     }
 }

@@ -115,3 +115,11 @@ fn nesting_past_the_limit_is_refused() {
         assert!(project.check().failure(1, "syntax/too-deep").len() < 2000, "{repeated}");
     }
 }
+
+#[test]
+fn an_array_has_at_most_255_dimensions() {
+    let nested = |rank| format!("{}x{}", "[".repeat(rank), "]".repeat(rank));
+    let run = |rank| Project::new(format!("def main (x: bool) = {}", nested(rank))).run("", "true");
+    assert_eq!(run(255).success().trim(), nested(255).replace('x', "true"));
+    assert!(run(256).failure(1, "type/cannot-specialise").contains("255 dimensions"));
+}

@@ -14,6 +14,7 @@ pub(super) struct Refusal {
 pub(super) enum Reason {
     /// The limit on steps is reached.
     TooLarge,
+    TooManyDimensions,
     /// A recursive function is called from a function that it has passed to another one.
     MutualRecursion,
     /// A recursive function takes an accumulator.
@@ -33,6 +34,11 @@ impl From<Refusal> for Diagnostic {
                 "the program grows too large once its types and functions are filled in",
                 "the limit is reached here",
                 "look for a chain of definitions in which each doubles a type or a function",
+            ),
+            Reason::TooManyDimensions => (
+                "an array has more than 255 dimensions",
+                "this entry point needs it",
+                "use `flatten` to merge some of them",
             ),
             Reason::MutualRecursion => (
                 "two recursive functions call each other",

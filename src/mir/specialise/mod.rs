@@ -53,6 +53,8 @@ use crate::value::Interface;
 /// take this many, and [`STEPS_PER_EXPRESSION`] more for each of its expressions.
 const STEPS: usize = 3_000_000;
 const STEPS_PER_EXPRESSION: usize = 100;
+/// The most dimensions that the binary format of values can describe.
+const MAX_RANK: usize = 255;
 
 /// The values that replace expressions marked `#[param(name)]`, by name.
 pub(crate) type Tuning = FxHashMap<String, i64>;
@@ -84,7 +86,21 @@ pub(crate) fn specialise(
         context: Context::default(),
         steps_left: STEPS + STEPS_PER_EXPRESSION * hir.exprs.len(),
     };
-    let interfaces = entries.iter().map(|entry| specialiser.entry(entry)).collect::<Result<_>>();
+    let interface = |entry: &&hir::Entry| {
+        let before = specialiser.program.functions.len();
+        let interface = specialiser.entry(entry)?;
+        let mut locals = specialiser.program.functions[before..]
+            .iter()
+            .flat_map(|function| function.locals.values());
+        if locals.any(|local| local.ty.rank() > MAX_RANK) {
+            return Err(error::Refusal {
+                reason: error::Reason::TooManyDimensions,
+                span: hir[entry.value].span,
+            });
+        }
+        Ok(interface)
+    };
+    let interfaces = entries.iter().map(interface).collect::<Result<_>>();
     Ok((specialiser.program, interfaces.map_err(|refusal| vec![refusal.into()])?))
 }
 

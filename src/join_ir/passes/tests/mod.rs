@@ -13,7 +13,7 @@ use std::sync::Arc;
 use expect_test::Expect;
 
 use crate::driver::mir_of;
-use crate::driver::passes::PASSES;
+use crate::driver::passes::{Need, PASSES};
 use crate::join_ir::vm::{Mode, Options, Stop, Vm};
 use crate::join_ir::{Program, build, legacy, verify};
 use crate::mir::Type;
@@ -82,7 +82,7 @@ fn optimise(source: &str, inputs: impl Fn(&[Type]) -> Vec<Vec<Value>>) -> Optimi
     let main = &program[program.entries[0].function];
     let params: Vec<_> = main.body.params.iter().map(|&param| main.values[param].ty).collect();
     let mut stages = vec![("build", program.clone())];
-    for pass in PASSES {
+    for pass in PASSES.iter().filter(|pass| pass.need != Need::Experimental) {
         (pass.run)(&mut program);
         if let Err(error) = verify::verify(&program) {
             panic!("`{}` breaks\n{source}\n{error}", pass.name);
