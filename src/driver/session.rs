@@ -60,7 +60,7 @@ impl Session {
             let hir = compiler.check_types(extended.root())?.hir;
             let value = hir.values.values().rfind(|value| value.name == NAME);
             let ty = value.expect("the expression has been given this name").scheme.ty;
-            Ok((hir.show(ty), hir.liftedness(ty) == Liftedness::Lifted))
+            Ok((hir.show_as_written(ty), hir.liftedness(ty) == Liftedness::Lifted))
         });
         inferred.map_err(|error| extended.relocate(error))
     }

@@ -2,7 +2,9 @@
 
 mod aliasing;
 mod api;
+mod build;
 mod command_line;
+mod data_files;
 mod differential;
 mod differentiation;
 mod environment;
@@ -14,6 +16,8 @@ mod memory;
 mod programs;
 mod readme;
 mod runtime;
+mod sessions;
 mod sources;
 mod support;
+mod test_command;
 mod values;

@@ -1,4 +1,4 @@
-//! The README's examples do what it says.
+//! The examples of the README and of the command line's manual do what they say.
 
 use std::fs;
 
@@ -14,7 +14,21 @@ fn each_session_prints_what_is_shown() {
             fs::read(path).unwrap(),
         )
     });
-    let sessions = code_blocks(README).into_iter().filter(|(language, _)| *language == "console");
+    replay(README, &project);
+}
+
+/// A page's first program is `main.fut`.
+#[test]
+fn so_does_each_session_in_the_manual_of_the_command_line() {
+    for path in [files("docs/cli", "md"), vec!["docs/cli.md".into()]].concat() {
+        let page = fs::read_to_string(path).unwrap();
+        let program = code_blocks(&page).into_iter().find(|(language, _)| *language == "futhark");
+        replay(&page, &Project::new(program.map_or("", |(_, source)| source)));
+    }
+}
+
+fn replay(page: &str, project: &Project) {
+    let sessions = code_blocks(page).into_iter().filter(|(language, _)| *language == "console");
     let commands: Vec<_> = sessions.flat_map(|(_, session)| session.split("$ ").skip(1)).collect();
     assert!(!commands.is_empty());
     for step in commands {

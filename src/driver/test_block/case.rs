@@ -11,6 +11,7 @@ use itertools::Itertools;
 use super::{Case, Data, Expected, Failure, Input, Tests, mismatch, script};
 use crate::ast::Root;
 use crate::driver::{Error, Options, compile};
+use crate::primitive::Numeral;
 use crate::value::{Generator, Given, InputError, Interface, Value};
 
 /// How many characters of written-out input go into the name of a case.
@@ -93,9 +94,9 @@ impl Tests {
 impl Data {
     /// The bytes of the data, for the test blocks of the file at `program`. A file whose name ends
     /// in `.gz` is decompressed.
-    pub(super) fn open(&self, program: &Path) -> Result<Box<dyn Read + '_>, Error> {
+    pub(super) fn open(&self, program: &Path) -> Result<Box<dyn Read>, Error> {
         let path = match self {
-            Self::Inline(text) => return Ok(Box::new(text.as_bytes())),
+            Self::Inline(text) => return Ok(Box::new(io::Cursor::new(overflow(text)))),
             Self::File(path) => program.with_file_name(path),
         };
         let file = File::open(&path).map_err(|cause| Error::unreadable(&path, &cause))?;
@@ -106,6 +107,20 @@ impl Data {
     fn text(&self, program: &Path) -> Result<String, Error> {
         io::read_to_string(self.open(program)?).map_err(|cause| Error::unreadable(program, &cause))
     }
+}
+
+/// Brings numbers into range. With a suffix they may overflow in a test block, as in source code.
+fn overflow(text: &str) -> String {
+    let is_separator = |next: char| !next.is_alphanumeric() && !"+-._".contains(next);
+    let pieces = text.split_inclusive(is_separator).map(|piece| {
+        let word = piece.trim_end_matches(is_separator);
+        let number = Numeral::parse(word).and_then(|numeral| {
+            let ty = numeral.suffix?;
+            numeral.overflowing(ty).filter(|_| numeral.value(ty).is_none())
+        });
+        number.map_or_else(|| piece.into(), |number| format!("{number}{}", &piece[word.len()..]))
+    });
+    pieces.collect()
 }
 
 /// A value for each type among the words of `text`. The other words are constants.

@@ -6,7 +6,7 @@ use super::{Case, Data, Expected, Input, Tests};
 
 /// A test block that cannot be read.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
-#[error("in a test block: expected {expected}, found `{found}`")]
+#[error("in a test block: expected {expected}, found {found}")]
 pub struct Malformed {
     expected: &'static str,
     found: String,
@@ -71,7 +71,8 @@ impl<'a> Cursor<'a> {
                 tag => tags.push(tag.to_owned()),
             }
         }
-        let input = match tags.pop_if(|last| last == "random" || last == "script").as_deref() {
+        let source = tags.extract_if(.., |tag| tag == "random" || tag == "script").last();
+        let input = match source.as_deref() {
             Some("random") => Input::Random(self.data()?),
             Some(_) => Input::Script(self.data()?),
             None => Input::Values(self.data()?),
@@ -132,6 +133,10 @@ impl<'a> Cursor<'a> {
     }
 
     fn malformed(&mut self, expected: &'static str) -> Malformed {
-        Malformed { expected, found: self.line().into() }
+        let found = match self.line() {
+            "" => "the end of the block".into(),
+            line => format!("`{line}`"),
+        };
+        Malformed { expected, found }
     }
 }
