@@ -18,6 +18,9 @@ pub(super) struct Run {
     source: Source,
     #[command(flatten)]
     call: Call,
+    /// Say on standard error which array operations are fused, threaded and vectorised
+    #[arg(long)]
+    remarks: bool,
 }
 
 /// What to call and how. An executable that `othala build` makes takes the same.
@@ -52,15 +55,12 @@ pub(super) struct Call {
     stats: bool,
     #[command(flatten)]
     backend: Backend,
-    /// Say on standard error which array operations are fused, threaded and vectorised
-    #[arg(long)]
-    remarks: bool,
 }
 
 impl Run {
     pub(super) fn run(self) -> Result<Status, Error> {
         let mut options = self.call.options(self.source.options()?);
-        options.dumps.extend(self.call.remarks.then(|| "remarks".into()));
+        options.dumps.extend(self.remarks.then(|| "remarks".into()));
         self.call.run(&self.source.compile(&options)?)
     }
 }

@@ -93,10 +93,7 @@ pub(crate) fn specialise(
             .iter()
             .flat_map(|function| function.locals.values());
         if locals.any(|local| local.ty.rank() > MAX_RANK) {
-            return Err(error::Refusal {
-                reason: error::Reason::TooManyDimensions,
-                span: hir[entry.value].span,
-            });
+            return Err(Refusal { reason: Reason::TooManyDimensions, span: hir[entry.value].span });
         }
         Ok(interface)
     };
