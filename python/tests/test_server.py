@@ -51,7 +51,13 @@ def test_entry_points_are_described(server):
     assert server.cmd_inputs("flip") == ["[]point"]
     assert server.cmd_output("stats") == ["(f64, i64)"]
     assert server.cmd("attributes", "stats") == ["note(one)"]
-    kinds = {"u8": "primitive", "[]f32": "array", "point": "record", "shape": "sum", "counter.t": "opaque"}
+    kinds = {
+        "u8": "primitive",
+        "[]f32": "array",
+        "point": "record",
+        "shape": "sum",
+        "counter.t": "opaque",
+    }
     assert set(kinds) <= set(server.cmd_types())
     assert {name: server.cmd("kind", name)[0] for name in kinds} == kinds
     assert server.cmd_tuning_params("stats") == []
@@ -93,7 +99,14 @@ def test_records_and_arrays_of_them(server):
 
 
 def test_sums(server):
-    assert server.cmd("variants", "shape") == ["dot", "line", "- []f32", "pair", "- (bool, i32)", "- i32"]
+    assert server.cmd("variants", "shape") == [
+        "dot",
+        "line",
+        "- []f32",
+        "pair",
+        "- (bool, i32)",
+        "- i32",
+    ]
     server.cmd("construct", "dot", "shape", "dot")
     server.cmd_call("grow", "line", "dot")
     assert server.cmd("variant", "line") == ["line"]
