@@ -67,9 +67,12 @@ impl Deaths {
         self.all[mark.deaths..].iter().filter(|death| self.allows(death))
     }
 
-    /// Whether a later test of a flag may yet rule the death out.
-    pub(super) fn is_undecided(&self, death: &Death) -> bool {
-        !death.flags.is_empty() && death.flags.iter().all(|flag| !self.known.contains_key(&flag.0))
+    /// Whether a later test of a flag may yet rule the death out. A condition of the death
+    /// becomes a flag on an edge that has it among its `args`.
+    pub(super) fn is_undecided(&self, death: &Death, args: &[Atom]) -> bool {
+        let is_open = |fact: &Fact| !self.known.contains_key(&fact.0);
+        (!death.flags.is_empty() && death.flags.iter().all(is_open))
+            || death.conditions.iter().any(|fact| is_open(fact) && args.contains(&fact.0.into()))
     }
 
     /// The death as it is after an edge that passes each atom to the value paired with it.

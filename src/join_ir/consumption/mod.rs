@@ -307,7 +307,7 @@ impl<'a> Walk<'a> {
     }
 
     fn read(&mut self, atom: Atom) {
-        if let Some((array, consumed)) = self.killer(atom, false) {
+        if let Some((array, consumed)) = self.killer(atom, None) {
             self.report(array, MisuseKind::ReadAfter(consumed));
         }
     }
@@ -315,18 +315,23 @@ impl<'a> Walk<'a> {
     /// An exit may pass an array whose death a flag has yet to decide. No loop starts before
     /// the flags of its own block are decided.
     fn is_passable(&mut self, atom: Atom, edge: Edge) -> bool {
-        let is_exit = matches!(edge, Edge::Exit { .. });
-        let Some((array, consumed)) = self.killer(atom, is_exit) else { return true };
+        let exit = match edge {
+            Edge::Exit { block, .. } => Some(&self.function.blocks[block].exit),
+            Edge::Init { .. } => None,
+        };
+        let Some((array, consumed)) = self.killer(atom, exit) else { return true };
         self.report(array, MisuseKind::PassedAfter(consumed, edge));
         false
     }
 
     /// If `atom` is a dead array: that array, and the one whose consumption ended it.
-    fn killer(&mut self, atom: Atom, spare_undecided: bool) -> Option<(ValueId, ValueId)> {
+    /// On an `exit`, a death that is not decided yet does not count.
+    fn killer(&mut self, atom: Atom, exit: Option<&Exit>) -> Option<(ValueId, ValueId)> {
         let array = atom.value()?;
         let (deaths, born) = (&self.deaths, self.born[slot(array)]);
         let all = self.aliases.roots(atom).iter().flat_map(|&root| deaths.of(root, born));
-        let mut decided = all.filter(|death| !(spare_undecided && deaths.is_undecided(death)));
+        let mut decided =
+            all.filter(|death| !exit.is_some_and(|exit| deaths.is_undecided(death, &exit.args)));
         let death = decided.find(|death| {
             death.array == array || !self.separation.are_apart(self.id, atom, death.array.into())
         })?;
