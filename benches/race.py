@@ -124,7 +124,7 @@ def main() -> None:
         name, results = program.stem, race(program, options.othala, options.size)
         speed[name] = min(results[of].call_ms for of in BACK_ENDS) / results["othala"].call_ms
         compiling[name] = results["c"].compile_ms / results["othala"].compile_ms
-        times = " | ".join(f"{results[of].call_ms:.3g}" for of in columns)
+        times = " | ".join(f"{results[of].call_ms:.4g}" for of in columns)
         print(f"| {name} | {times} | {speed[name]:.2f} | {compiling[name]:.0f} |", flush=True)
     means = [statistics.geometric_mean(ratios.values()) for ratios in (speed, compiling)]
     print(f"| geometric mean | | | | | {means[0]:.2f} | {means[1]:.0f} |")
