@@ -204,6 +204,7 @@ impl Compiler<'_> {
             .map_err(|errors| Error::stopped(sources, errors))?;
         self.dumper.dump("mir", &mir)?;
         verify("specialise", || mir::verify(&mir));
+        join_ir::stale_sizes::check(&mir).map_err(|error| Error::stopped(sources, vec![error]))?;
         #[cfg(feature = "ownership")]
         if self.dumper.wants("plan") {
             self.dumper.dump("plan", PlanReport::of(&mir, sources))?;

@@ -25,6 +25,7 @@ mod print;
 mod reach;
 #[cfg(test)]
 mod sketch;
+pub(crate) mod stale_sizes;
 pub(crate) mod verify;
 pub(crate) mod vm;
 

@@ -12,7 +12,8 @@
 //! - `break` and `continue` end their scope and refer to the innermost loop.
 //! - Operations check nothing: a [`Check`] before them has ruled out an index out of
 //!   bounds, a negative size or unequal shapes.
-//! - Nothing reads an array, or a view of it, after it is consumed.
+//! - Nothing reads an array, or a view of it, after it is consumed. Only for the
+//!   [`Function::size_reads`] is that left for `join_ir::stale_sizes` to prove.
 
 mod derivative;
 mod operation;
@@ -47,6 +48,8 @@ pub(crate) struct Function {
     pub(crate) locals: Arena<Local>,
     pub(crate) scopes: Arena<Scope>,
     pub(crate) body: Lambda,
+    /// Where a size that is written in a type is computed by code that may read arrays.
+    pub(crate) size_reads: Vec<Span>,
 }
 
 #[derive(Clone, Debug)]

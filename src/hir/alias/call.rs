@@ -10,7 +10,9 @@ use super::ownership::Boundary;
 use super::signature::{Arrow, Mismatch, Mode, Modes, Release};
 use super::{Aliases, Checker, Leaf};
 use crate::diagnostics::Span;
-use crate::hir::{Binding, Expr, ExprId, ExprKind, Instance, Liftedness, Notation, Target, TypeId};
+use crate::hir::{
+    Binding, Expr, ExprId, ExprKind, Function, Instance, Liftedness, Notation, Target, TypeId,
+};
 
 /// A function with all the arguments that it is given at once, however they are written.
 pub(super) struct Call {
@@ -195,6 +197,15 @@ impl Checker<'_> {
         let arrows = self.known_arrows(&call);
         let is_fresh = |arrow: &Rc<Arrow>| arrow.result.leaves.iter().all(|leaf| leaf.is_fresh);
         arrows.len() == call.args.len() && arrows.last().is_some_and(is_fresh)
+    }
+
+    /// Whether `function` stands for `(op y)`, and `op` consumes its left operand.
+    pub(super) fn is_consuming_section(&mut self, function: &Function) -> bool {
+        let param = function.params.first().and_then(|&pat| self.program.pattern_name(pat));
+        param.is_some_and(|var| self.program[var].name.is_empty()) && {
+            let call = self.gather(function.body);
+            self.known_arrows(&call).first().is_some_and(|arrow| arrow.consumes)
+        }
     }
 
     /// The modes of the arguments of `call`, if its function is a name.

@@ -45,6 +45,8 @@ impl Checker<'_> {
         });
         let way = graph
             .descent(used.set, |set| graph.is_dead(set) && ancestors.contains(&set))
+            // On an exit from a loop, only the alias that came by the back edge is marked dead.
+            .or_else(|| graph.descent(used.set, |set| ancestors.contains(&set)))
             .unwrap_or_default();
         let chains = way
             .first()

@@ -31,6 +31,9 @@ impl Checker<'_> {
         span: Span,
     ) -> Leaf {
         let (first_set, first_use) = (self.body.graph.next_set(), self.body.uses.len());
+        if self.is_consuming_section(function) {
+            self.body.consuming_sections.insert(function.params[0]);
+        }
         let modes = self.function(function, ty);
         let inside = self.body.uses.split_off(first_use);
         let captures =

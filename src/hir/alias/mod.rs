@@ -44,7 +44,7 @@ mod tests;
 use std::rc::Rc;
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use self::block::Target;
@@ -55,7 +55,7 @@ use self::graph::{Graph, Set};
 use self::layout::Layouts;
 use self::ownership::{Boundary, Consumption, Scope, Use};
 use self::signature::{Arrow, Modes};
-use super::{Item, Name, Part, Program, TypeParamId, ValueId, VarId};
+use super::{Item, Name, Part, PatId, Program, TypeParamId, ValueId, VarId};
 use crate::diagnostics::{Diagnostic, SourceMap, Span};
 
 /// Checks every definition. With `is_strict`, only written signatures count.
@@ -119,6 +119,8 @@ struct Body {
     type_params: FxHashMap<VarId, Arc<[TypeParamId]>>,
     /// Functions that may be named only in the one call that completes them.
     unsaturated: FxHashMap<VarId, Span>,
+    /// The parameters of the sections whose operator consumes them. They count as starred.
+    consuming_sections: FxHashSet<PatId>,
     /// Each place so far at which a set had to be alive.
     uses: Vec<Use>,
     consumptions: Vec<Consumption>,
@@ -162,6 +164,7 @@ impl Body {
             vars,
             type_params,
             unsaturated,
+            consuming_sections: FxHashSet::default(),
             uses,
             consumptions,
             scope,

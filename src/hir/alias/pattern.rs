@@ -114,6 +114,7 @@ impl Checker<'_> {
             if let Some(declared) = declared {
                 *mode = declared;
             }
+            mode.is_fresh |= mode.arrow.is_none() && self.body.consuming_sections.contains(&pat);
         }
         modes
     }

@@ -24,13 +24,14 @@ use calls::Calls;
 use super::passes::rewrite::{Rewriter, Rule, rewrite};
 use super::passes::{Profiles, inline_with, remove_dead_code, remove_unused};
 use super::{Atom, BlockId, Derivative, Function, Program, Stmt, StmtKind};
-use crate::mir::{FuncId, Mode};
+use crate::mir::{FuncId, Inline, Mode};
 
 /// Tells whether there was anything to do.
 pub(crate) fn differentiate(program: &mut Program) -> bool {
     if !program.functions.iter().any(has_derivative) {
         return false;
     }
+    expose_updates(program);
     inline_with(program, true);
     let mut calls = Calls::new(program);
     let mut id = FuncId(0);
@@ -49,6 +50,27 @@ pub(crate) fn differentiate(program: &mut Program) -> bool {
     calls::put_callees_first(program);
     remove_unused(program);
     true
+}
+
+/// Asks for each function that consumes an array under a derivative to be inlined. A derived
+/// function runs the original again, for which its caller would have to keep the whole array.
+fn expose_updates(program: &mut Program) {
+    let mut is_reached = vec![false; program.functions.len()];
+    for (id, function) in program.functions.iter_mut().enumerate().rev() {
+        let mut pending = vec![(function.body.block, is_reached[id])];
+        while let Some((block, is_inside)) = pending.pop() {
+            for stmt in &function.blocks[block].stmts {
+                if let StmtKind::Call { callee, .. } = stmt.kind {
+                    is_reached[callee.0] |= is_inside;
+                }
+                let is_inside = is_inside || matches!(stmt.kind, StmtKind::Derivative(_));
+                pending.extend(stmt.kind.blocks().into_iter().map(|inner| (inner, is_inside)));
+            }
+        }
+        if is_reached[id] && function.signature.consumes.contains(&true) {
+            function.signature.inline = Inline::Always;
+        }
+    }
 }
 
 fn has_derivative(function: &Function) -> bool {

@@ -129,3 +129,12 @@ fn a_summed_loss_runs_once() {
         vjp2 (\\w -> f64.sum (map (\\row -> f64.log (f64.sum (map (+ w) row))) rows) / 2) w 1";
     assert_eq!(listing(source).matches("log.f64").count(), 1);
 }
+
+#[test]
+fn a_function_that_consumes_an_array_is_inlined_whatever_its_attribute() {
+    let text = listing(
+        "#[noinline] def step (a: *[]f64) (i: i64) = a with [i + 1] = a[i] * a[i + 1]
+             def main (xs: []f64) = vjp (\\x -> (loop a = copy x for i < 9 do step a i)[9]) xs 1",
+    );
+    assert!(!text.contains("step@"), "{text}");
+}

@@ -15,9 +15,10 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
 use super::value::{Leaf, Value};
+use crate::diagnostics::Span;
 use crate::mir::{
-    GlobalId, Lambda, Local, LocalId, LocalKind, Operand, Operation, Rvalue, Scope, ScopeId, Stmt,
-    Type,
+    Axis, GlobalId, Lambda, Local, LocalId, LocalKind, Operand, Operation, Rvalue, Scope, ScopeId,
+    Stmt, Type, View,
 };
 use crate::primitive::{Op, PrimType, Scalar, evaluate};
 use crate::value::Array;
@@ -47,6 +48,9 @@ pub(super) struct Builder {
     pub(super) work: usize,
     /// Whether it has a check, or a call that may have one.
     pub(super) has_checks: bool,
+    /// Whether the statements now emitted compute a size that is written in a type.
+    pub(super) in_size: bool,
+    pub(super) size_reads: Vec<Span>,
 }
 
 /// A place in a function, from which the rest of its scope is reached.
@@ -162,11 +166,32 @@ impl Builder {
     }
 
     pub(super) fn assign(&mut self, targets: Vec<LocalId>, values: &[Operand]) {
+        self.require_alive(values);
         let value = Rvalue::Use(self.all_current(values));
         for target in &targets {
             self.snapshots.remove(target);
         }
         self.push(Stmt::Assign { targets, value });
+    }
+
+    /// In a size, copies an empty part of each array that is about to be passed on. Passing on a
+    /// consumed array is allowed, since a `var` may hold one, but reading it is always found.
+    pub(super) fn require_alive(&mut self, values: &[Operand]) {
+        if !self.in_size {
+            return;
+        }
+        for &array in values {
+            let (ty, zero) = (array.ty(&self.locals), Operand::i64(0));
+            if ty.is_array() {
+                let axes =
+                    (0..ty.rank()).map(|along| Axis { along, len: zero, step: Operand::i64(1) });
+                let view = View { start: vec![zero; ty.rank()].into(), axes: axes.collect() };
+                let (part, copy) = (self.local(ty), self.local(ty));
+                self.perform(vec![part], Operation::View { array, view });
+                self.perform(vec![copy], Operation::Copy { array: Operand::Local(part) });
+                self.pinned.push(copy);
+            }
+        }
     }
 
     /// The value that a `var`'s local has now. See "Snapshots".

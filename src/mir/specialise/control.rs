@@ -85,6 +85,7 @@ impl Specialiser<'_> {
             init = self.settle(init, ty, env)?;
         }
         let rounds = self.rounds(looped.form, env)?;
+        self.builder.require_alive(&init.operands());
         let leaves = init.leaves();
         let locals = leaves.iter().map(|leaf| self.builder.param(leaf.ty())).collect_vec();
         self.builder.pinned.extend(&locals);

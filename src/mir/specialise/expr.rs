@@ -183,14 +183,26 @@ impl<'a> Specialiser<'a> {
         ty: TypeId,
         env: EnvId,
     ) -> Result<Value> {
-        let payload = self.exprs(payload, env)?;
         let shape = self.shape(ty, env)?;
         let Shape::Sum(variants) = &shape else { panic!("a constructor makes a sum") };
+        // The sizes of the other payloads come first, since this one may consume what they read.
+        let mut variants = variants.to_vec();
+        for (_, parts) in variants.iter_mut().filter(|(variant, _)| variant != name) {
+            for part in parts {
+                *part = part.map_dims(&mut |dim| match dim {
+                    Dim::Written(size, _) if matches!(self.hir[size], Size::Node(..)) => {
+                        Ok(self.payload_size(dim)?.map_or(dim, Dim::Known))
+                    }
+                    _ => Ok(dim),
+                })?;
+            }
+        }
+        let payload = self.exprs(payload, env)?;
         if !shape.is_data() {
             return Ok(Value::Variant(name.clone(), Rc::from(payload)));
         }
         let chosen = variants.iter().position(|(variant, _)| variant == name);
-        self.sum_of(variants, chosen.expect("the type has the constructor"), payload)
+        self.sum_of(&variants, chosen.expect("the type has the constructor"), payload)
     }
 
     /// The sum of the given variants whose constructor is `chosen`.

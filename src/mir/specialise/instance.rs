@@ -134,7 +134,7 @@ impl Specialiser<'_> {
         Draft { builder, mut body }: Draft,
         inline: Inline,
     ) -> (FuncId, Vec<bool>) {
-        let Builder { locals, mut scopes, pinned, consumed, .. } = builder;
+        let Builder { locals, mut scopes, pinned, consumed, size_reads, .. } = builder;
         let id = FuncId(self.program.functions.len());
         let needed = tidy(id, &mut scopes, &body, &pinned);
         keep_needed(&mut body.params, &needed);
@@ -148,7 +148,7 @@ impl Specialiser<'_> {
             results: body.results.iter().map(|result| result.ty(&locals)).collect(),
             inline,
         };
-        self.program.functions.push(Function { signature, locals, scopes, body });
+        self.program.functions.push(Function { signature, locals, scopes, body, size_reads });
         (id, needed)
     }
 }

@@ -233,8 +233,10 @@ impl Specialiser<'_> {
     /// A value of `shape` whose contents do not matter. Its arrays are fresh.
     pub(super) fn placeholder(&mut self, shape: &Shape, in_payload: bool) -> Result<Value> {
         let sized = self.map_extents(shape, &shape.skeleton(), &mut |this, extent| {
-            let size = this.size_of(extent.dim)?.unwrap_or(extent.size);
-            Ok(this.valid_size(size, in_payload || extent.in_payload))
+            let in_payload = in_payload || extent.in_payload;
+            let size =
+                if in_payload { this.payload_size(extent.dim)? } else { this.size_of(extent.dim)? };
+            Ok(this.valid_size(size.unwrap_or(extent.size), in_payload))
         })?;
         Ok(self.blank(&sized))
     }

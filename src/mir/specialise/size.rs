@@ -4,6 +4,7 @@
 //! bound yet or that differs from one value of the type to the next.
 
 use itertools::Itertools;
+use la_arena::Arena;
 
 use super::Specialiser;
 use super::env::{Bound, EnvId};
@@ -12,7 +13,7 @@ use super::select::Subscript;
 use super::shape::Dim;
 use super::value::Value;
 use crate::hir::{Size, SizeId, SizeOp, Target, VarId};
-use crate::mir::Operand;
+use crate::mir::{Loop, LoopForm, Operand, Operation, Rvalue, Scope, ScopeId, Stmt, Type};
 use crate::primitive::Op;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -35,6 +36,35 @@ impl Specialiser<'_> {
     /// A size that the program cannot do without.
     pub(super) fn needed_size(&mut self, dim: Dim) -> Result<Operand> {
         self.size_of(dim)?.ok_or(self.refuse(Reason::UnknownSize))
+    }
+
+    /// The size of a payload whose constructor may not be the chosen one. It is zero if computing
+    /// it fails a check: no chosen payload can have that size, so all of the type still agree.
+    pub(super) fn payload_size(&mut self, dim: Dim) -> Result<Option<Operand>> {
+        if let Some(size) = self.size_at_hand(dim)? {
+            return Ok(Some(size));
+        }
+        self.builder.open();
+        let size = self.size_of(dim)?;
+        let body = self.builder.close();
+        let Some(size) = size else { return Ok(None) };
+        if !break_at_checks(&mut self.builder.scopes, body) {
+            let outside = self.builder.scope();
+            let Scope { locals, stmts } = std::mem::take(&mut self.builder.scopes[body]);
+            self.builder.scopes[outside].locals.extend(locals);
+            self.builder.scopes[outside].stmts.extend(stmts);
+            return Ok(Some(size));
+        }
+        let result = self.builder.local(Type::I64);
+        self.builder.assign(vec![result], &[Operand::i64(0)]);
+        self.builder.reopen(body);
+        self.builder.assign(vec![result], &[size]);
+        self.builder.push(Stmt::Break);
+        self.builder.close();
+        let once =
+            Loop { span: self.context.span, params: Vec::new(), form: LoopForm::Forever, body };
+        self.builder.push(Stmt::Loop(Box::new(once)));
+        Ok(Some(Operand::Local(result)))
     }
 
     /// Notes that `size` has `value` from here to the end of the scope.
@@ -90,7 +120,12 @@ impl Specialiser<'_> {
                 };
                 is_possible.then(|| self.instance(instance, env)).transpose()?
             }
-            Size::Node(op, parts) => self.size_node(op, parts, env, effort)?,
+            Size::Node(op, parts) => {
+                let outside = std::mem::replace(&mut self.builder.in_size, true);
+                let value = self.size_node(op, parts, env, effort);
+                self.builder.in_size = outside;
+                value?
+            }
             Size::Infer(_) | Size::Written(_) => unreachable!("the size has been checked"),
         };
         Ok(value.inspect(|value| self.remember(size, value.clone(), env)))
@@ -115,7 +150,9 @@ impl Specialiser<'_> {
         let Some(values) = values.collect::<Option<Result<Vec<_>>>>().transpose()? else {
             return Ok(None);
         };
-        Ok(Some(match op {
+        let scope = self.builder.scope();
+        let before = self.builder.scopes[scope].stmts.len();
+        let value = match op {
             SizeOp::Prim(op, _) => self.operator(*op, None, &values)?,
             SizeOp::Apply => self.apply(&values[0], &values[1..])?,
             SizeOp::Record(names) => Value::record(names.iter().cloned().zip(values).collect()),
@@ -130,6 +167,38 @@ impl Specialiser<'_> {
                 let arm = this.size(parts[if holds { 1 } else { 2 }], env, effort)?;
                 arm.ok_or(this.refuse(Reason::UnknownSize))
             })?,
-        }))
+        };
+        if self.builder.scopes[scope].stmts[before..].iter().any(may_read_elements) {
+            self.builder.size_reads.push(self.context.span);
+        }
+        Ok(Some(value))
     }
+}
+
+fn may_read_elements(stmt: &Stmt) -> bool {
+    let Stmt::Assign { value: Rvalue::Operation(operation), .. } = stmt else { return true };
+    !matches!(operation, Operation::Scalar { .. } | Operation::Size { .. } | Operation::Check(_))
+}
+
+/// Replaces each check in `scope` and its branches by a `break` that is taken if it fails.
+/// Tells whether there was any.
+fn break_at_checks(scopes: &mut Arena<Scope>, scope: ScopeId) -> bool {
+    let mut stmts = std::mem::take(&mut scopes[scope].stmts);
+    let mut found = false;
+    for stmt in &mut stmts {
+        match stmt {
+            Stmt::Assign { value: Rvalue::Operation(Operation::Check(check)), .. } => {
+                let [then, otherwise] = [Vec::new(), vec![Stmt::Break]]
+                    .map(|stmts| scopes.alloc(Scope { locals: Vec::new(), stmts }));
+                *stmt = Stmt::If { condition: check.condition, then, otherwise };
+                found = true;
+            }
+            Stmt::If { then, otherwise, .. } => {
+                found |= break_at_checks(scopes, *then) | break_at_checks(scopes, *otherwise);
+            }
+            _ => {}
+        }
+    }
+    scopes[scope].stmts = stmts;
+    found
 }

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::error::Result;
+use super::error::{Reason, Result};
 use super::shape::Shape;
 use super::value::{Callee, Closure, Leaf, Value};
 use super::{Context, Specialiser};
@@ -40,7 +40,13 @@ impl Specialiser<'_> {
         let made = self.map_extents(row, &made, &mut |this, extent| {
             let is_inside = |local: LocalId| local.into_raw().into_u32() as usize >= outside;
             let is_inside = extent.size.local().is_some_and(is_inside);
-            let size = if is_inside { this.needed_size(extent.dim)? } else { extent.size };
+            let size = match (is_inside, extent.in_payload) {
+                (false, _) => extent.size,
+                (true, false) => this.needed_size(extent.dim)?,
+                (true, true) => {
+                    this.payload_size(extent.dim)?.ok_or(this.refuse(Reason::UnknownSize))?
+                }
+            };
             Ok(this.valid_size(size, extent.in_payload))
         })?;
         Ok(self.collect(width, body, &made))

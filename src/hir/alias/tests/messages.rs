@@ -389,3 +389,17 @@ def f [n] (g: i32 -> *[n]i32) (r: *{a: [n]i32, k: i32}) (b: [n]i32) =
     "#]]
     .assert_eq(&crate::aliases(source(text), &options(text)).unwrap());
 }
+
+#[test]
+fn a_chain_follows_a_back_edge_to_an_exit() {
+    let text = "def main [n] (xs: *[n]i32) = do {
+  var b = copy xs;
+  for i < 3 do {
+    if i == 2 then { let z = xs with [0] = 9; return (z[0], b[0]); }
+    b := xs;
+  }
+  (0, 0)
+}";
+    let error = crate::check(source(text), &options(text)).expect_err("the program is accepted");
+    assert!(error.to_string().contains("`b` is another name for `xs`"), "{error}");
+}
