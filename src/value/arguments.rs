@@ -65,13 +65,19 @@ impl Interface {
 
     /// Checks that `args` are the leaves of arguments for this entry point.
     pub(crate) fn check_arguments(&self, args: &[Argument<'_>]) -> Result<(), InputError> {
-        let (mut args, mut sizes) = (args.iter(), Sizes::default());
+        let (mut rest, mut sizes) = (args.iter(), Sizes::default());
         for slot in slots(&self.params) {
-            let value = args.next().ok_or(Problem::Missing);
+            let value = rest.next().ok_or(Problem::Missing);
             let checked = value.and_then(|value| sizes.check(slot, value, slot.ty.shape.len()));
             checked.map_err(|problem| slot.error(None, problem))?;
         }
-        args.next().map_or(Ok(()), |_| {
+        // Arithmetic may mention a size that only a later argument gives.
+        for (slot, value) in slots(&self.params).zip(args).filter(|(_, it)| !it.shape().is_empty())
+        {
+            let checked = sizes.check(slot, value, slot.ty.shape.len());
+            checked.map_err(|problem| slot.error(None, problem))?;
+        }
+        rest.next().map_or(Ok(()), |_| {
             Err(InputError { argument: None, place: None, problem: Problem::Extra })
         })
     }
@@ -171,6 +177,10 @@ impl<'a> Sizes<'a> {
     fn expected(&self, extent: &Extent) -> Option<(i64, String)> {
         match extent {
             Extent::Any => None,
+            // The payload of a constructor that is not chosen has zero for a negative size.
+            Extent::Sum(_) | Extent::Difference(_) | Extent::Product(_) => {
+                Some((self.compute(extent)?.max(0), "its type and the other sizes make it".into()))
+            }
             Extent::Fixed(size) => Some((*size, "its type says".into())),
             Extent::Named { id, name } => {
                 let &(size, from) =
@@ -179,6 +189,16 @@ impl<'a> Sizes<'a> {
                 Some((size, format!("argument {} sets {name} to", from + 1)))
             }
         }
+    }
+
+    fn compute(&self, extent: &Extent) -> Option<i64> {
+        let (op, operands): (fn(i64, i64) -> i64, _) = match extent {
+            Extent::Sum(operands) => (i64::wrapping_add, operands),
+            Extent::Difference(operands) => (i64::wrapping_sub, operands),
+            Extent::Product(operands) => (i64::wrapping_mul, operands),
+            _ => return Some(self.expected(extent)?.0),
+        };
+        Some(op(self.compute(&operands[0])?, self.compute(&operands[1])?))
     }
 
     /// Gives the rows of a `[]` the sizes that the types and the other arguments call for.

@@ -77,6 +77,9 @@ pub enum Extent {
         id: usize,
         name: SmolStr,
     },
+    Sum(Box<[Self; 2]>),
+    Difference(Box<[Self; 2]>),
+    Product(Box<[Self; 2]>),
 }
 
 /// As a definition starts: `scale (k: f32) (xs: [n]f32) : [n]f32`.

@@ -132,7 +132,7 @@ impl<'a> Space<'a> {
                 let size = match self.layout.leaves[leaf].shape[depth] {
                     Extent::Fixed(_) => None,
                     Extent::Named { id, .. } => Some(Size::Named(id)),
-                    Extent::Any => Some(Size::Unnamed { leaf, dimension: depth }),
+                    _ => Some(Size::Unnamed { leaf, dimension: depth }),
                 };
                 if let Some(size) = size {
                     let users = form.leaves().into_iter().map(|leaf| (leaf, depth));

@@ -9,8 +9,9 @@ use super::env::EnvId;
 use super::error::Result;
 use super::shape::{Dim, Shape};
 use super::value::{Generics, Leaf, Value};
-use crate::hir::{self, Frame, Size, Type, TypeId, is_tuple};
+use crate::hir::{self, Frame, Size, SizeId, SizeOp, Type, TypeId, is_tuple};
 use crate::mir::{Entry, Inline, LocalId, Operand};
+use crate::primitive::Op;
 use crate::value::{Extent, Form, Interface, Layout, LeafType, Parameter};
 
 impl Specialiser<'_> {
@@ -84,7 +85,7 @@ impl Specialiser<'_> {
         let numbered = shape.skeleton().at((0..).map(Operand::i64));
         let leaf_type = |leaf: &Leaf| LeafType { elem: leaf.elem, shape: Vec::new() };
         let leaves = numbered.leaves().iter().map(leaf_type).collect();
-        let mut describer = Describer { hir: self.hir, outer: Vec::new(), leaves };
+        let mut describer = Describer { hir: self.hir, env, outer: Vec::new(), leaves };
         let form = describer.form(Some(ty), &shape, &numbered);
         Ok(Layout { text: self.hir.show_as_written(ty), form, leaves: describer.leaves })
     }
@@ -92,6 +93,8 @@ impl Specialiser<'_> {
 
 struct Describer<'a> {
     hir: &'a hir::Program,
+    /// That of the entry point. Names mean something else inside an abstract type.
+    env: EnvId,
     /// The dimensions of the arrays around the current part.
     outer: Vec<Extent>,
     leaves: Vec<LeafType>,
@@ -159,10 +162,31 @@ impl Describer<'_> {
     fn extent(&self, dim: Dim) -> Extent {
         match dim {
             Dim::Known(Operand::Const(size)) => Extent::Fixed(size.as_i64()),
-            Dim::Written(size, _) if let Size::Var(var) = self.hir[size] => Extent::Named {
+            Dim::Written(size, env)
+                if env == self.env || matches!(self.hir[size], Size::Var(_)) =>
+            {
+                self.written(size)
+            }
+            _ => Extent::Any,
+        }
+    }
+
+    fn written(&self, size: SizeId) -> Extent {
+        match &self.hir[size] {
+            Size::Literal(size) => Extent::Fixed(size.as_i64()),
+            &Size::Var(var) => Extent::Named {
                 id: var.into_raw().into_u32() as usize,
                 name: self.hir[var].name.clone(),
             },
+            Size::Node(SizeOp::Prim(op, _), parts) => {
+                let combine = match op {
+                    Op::Add => Extent::Sum,
+                    Op::Sub => Extent::Difference,
+                    Op::Mul => Extent::Product,
+                    _ => return Extent::Any,
+                };
+                combine(Box::new([parts[0], parts[1]].map(|part| self.written(part))))
+            }
             _ => Extent::Any,
         }
     }

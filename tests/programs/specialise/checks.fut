@@ -39,7 +39,7 @@
 -- ==
 -- entry: joined
 -- input { [1] [2, 3] [4, 5, 6] } output { [5, 7, 9] }
--- input { [1] [2, 3] [4, 5] } error: run/size-mismatch
+-- input { [1] [2, 3] [4, 5] } error: input/size-mismatch
 
 entry slice (xs: []i32) (start: i64) (end: i64) (stride: i64) = xs[start:end:stride]
 
