@@ -56,10 +56,7 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
         })?;
         let target = options.target.unwrap_or_else(Target::best);
         if let Some(mut remarks) = remarks {
-            remarks.conclude(
-                &join_ir,
-                &lir::lower(&join_ir, target, options.allows(passes::VECTORISE), false),
-            );
+            remarks.conclude(&join_ir, &lir::lower(&join_ir, target, options.vectorises(), false));
             compiler.dumper.dump("remarks", remarks)?;
         }
         let code = match options.engine {
@@ -204,7 +201,7 @@ impl Compiler<'_> {
             .map_err(|errors| Error::stopped(sources, errors))?;
         self.dumper.dump("mir", &mir)?;
         verify("specialise", || mir::verify(&mir));
-        join_ir::stale_sizes::check(&mir).map_err(|error| Error::stopped(sources, vec![error]))?;
+        join_ir::stale_sizes::check(&mir).map_err(|errors| Error::stopped(sources, errors))?;
         #[cfg(feature = "ownership")]
         if self.dumper.wants("plan") {
             self.dumper.dump("plan", PlanReport::of(&mir, sources))?;
@@ -232,7 +229,7 @@ impl Compiler<'_> {
         program: &join_ir::Program,
         target: Target,
     ) -> Result<Code, Error> {
-        let vectorise = self.options.allows(passes::VECTORISE);
+        let vectorise = self.options.vectorises();
         let mut module = lir::lower(program, target, vectorise, self.options.interruptible);
         self.dumper.dump("lir", &module)?;
         verify("lower", || lir::verify(&module));
@@ -241,8 +238,7 @@ impl Compiler<'_> {
         verify("legalize", || lir::verify_legal(&module, target));
         if self.dumper.wants("clif") {
             // Cranelift compiles the base target, whichever one is going to run.
-            let mut module =
-                lir::lower(program, Target::Base, self.options.allows(passes::VECTORISE), false);
+            let mut module = lir::lower(program, Target::Base, self.options.vectorises(), false);
             lir::legalize(&mut module, Target::Base);
             self.dumper.dump("clif", codegen::clif(&module))?;
         }

@@ -120,6 +120,11 @@ impl Options {
         self.optimise && !self.disabled_passes.iter().any(|disabled| disabled == name)
     }
 
+    /// Vectors are part of lowering, like threads, so they do not depend on `optimise`.
+    pub(super) fn vectorises(&self) -> bool {
+        !self.disabled_passes.iter().any(|disabled| disabled == VECTORISE)
+    }
+
     /// Refuses a misspelt name, which would otherwise do nothing in silence.
     pub(super) fn validate(&self) -> Result<(), Error> {
         let optional =

@@ -49,7 +49,7 @@ const fn optional(name: &'static str, run: fn(&mut Program)) -> Pass {
     Pass { name, need: Need::Optional, run }
 }
 
-/// Vectorisation is part of lowering to LIR, and can be disabled like an optional pass.
+/// Vectorisation is part of lowering to LIR, but can be disabled by name like an optional pass.
 pub(super) const VECTORISE: &str = "vectorise";
 
 #[derive(Clone, Copy)]

@@ -12,7 +12,7 @@ use super::{aliases, build, legacy};
 use crate::diagnostics::Diagnostic;
 use crate::mir::{self, FuncId};
 
-pub(crate) fn check(source: &mir::Program<mir::Function>) -> Result<(), Diagnostic> {
+pub(crate) fn check(source: &mir::Program<mir::Function>) -> Result<(), Vec<Diagnostic>> {
     let all = source.functions.iter().flat_map(|function| &function.size_reads).collect_vec();
     if all.is_empty() {
         return Ok(());
@@ -36,5 +36,5 @@ pub(crate) fn check(source: &mir::Program<mir::Function>) -> Result<(), Diagnost
     let own = source[id].size_reads.iter().collect_vec();
     let spans = if own.is_empty() { all } else { own };
     let spans = spans.into_iter().rev().dedup();
-    Err(spans.fold(error, |error, &span| error.label(span, "a size is computed here")))
+    Err(vec![spans.fold(error, |error, &span| error.label(span, "a size is computed here"))])
 }
