@@ -6,18 +6,19 @@
 mod bindings;
 #[cfg(test)]
 mod tests;
+mod unread;
 
 use itertools::Itertools;
 use la_arena::Arena;
 use smallvec::SmallVec;
 
 use bindings::Bindings;
+use unread::undefine_unread_arrays;
 
-use super::consumption::undefine_consumed_carriers;
 use super::inputs::{CarrierInit, CarrierRole, CarrierVar, LoweringInputs, ScopeInputs};
 use super::{Atom, Block, BlockId, Carrier, Counter, Exit, Function, Lambda, Loop, Operation};
 use super::{Program, Stmt, StmtKind, Target, Value, ValueId};
-use crate::mir::{self, FuncId, LocalId, LocalKind, LoopForm, Operand, Rvalue, ScopeId};
+use crate::mir::{self, LocalId, LocalKind, LoopForm, Operand, Rvalue, ScopeId};
 use crate::mir::{Translate, Type};
 use crate::primitive::Scalar;
 
@@ -32,8 +33,7 @@ pub(crate) fn build(
         entries: source.entries.clone(),
         sites: source.sites.clone(),
     };
-    let mut suspects = Vec::new();
-    for (id, function) in source.functions.iter().enumerate() {
+    for function in &source.functions {
         let mut builder = Builder {
             source: function,
             inputs: &inputs_of(function),
@@ -47,10 +47,12 @@ pub(crate) fn build(
         let body = builder.lambda_with(&function.body, &ScopeInputs::default());
         let Builder { values, blocks, carries_variables, .. } = builder;
         let signature = function.signature.clone();
-        program.functions.push(Function { signature, values, blocks, body });
-        suspects.extend(carries_variables.then_some(FuncId(id)));
+        let mut built = Function { signature, values, blocks, body };
+        if carries_variables {
+            undefine_unread_arrays(&mut built);
+        }
+        program.functions.push(built);
     }
-    undefine_consumed_carriers(&mut program, &suspects);
     program
 }
 

@@ -1,7 +1,6 @@
 //! Finds where a function breaks the rules of consumption, given its inferred aliases.
 //!
-//! The verifier reports what is found. The builder uses it to pass `undef` for a variable
-//! that is consumed by the time an edge carries it. Assumes well-scoped, well-typed JoinIR.
+//! Assumes well-scoped, well-typed JoinIR.
 
 mod deaths;
 
@@ -9,7 +8,7 @@ use rustc_hash::FxHashSet;
 
 use deaths::{Death, Deaths, Mark};
 
-use super::aliases::{self, Aliases, Root, Separation, Summary};
+use super::aliases::{Aliases, Root, Separation, Summary};
 use super::{Atom, BlockId, Exit, Function, Lambda, Loop, Operation, Output, Program, Stmt};
 use super::{StmtKind, Target, ValueId, slot};
 use crate::mir::{FuncId, Storage, Type};
@@ -25,20 +24,13 @@ pub(super) struct Misuse {
 #[derive(Clone, Copy, Debug)]
 pub(super) enum MisuseKind {
     ReadAfter(ValueId),
-    PassedAfter(ValueId, Edge),
+    PassedAfter(ValueId),
     /// It is consumed, but may be a constant, an observed parameter, or a lambda's capture.
     NotOwned,
     /// It is consumed on a path to a back edge, though it comes from outside the loop.
     ConsumedEachRound,
     /// It is the next value of a consumed carrier, and may share storage with the other.
     SharedNext(ValueId),
-}
-
-/// One argument of an edge.
-#[derive(Clone, Copy, Debug)]
-pub(super) enum Edge {
-    Exit { block: BlockId, arg: usize },
-    Init { block: BlockId, stmt: usize, carrier: usize },
 }
 
 pub(super) fn misuses(program: &Program, id: FuncId, summaries: &[Summary]) -> Vec<Misuse> {
@@ -65,30 +57,6 @@ pub(super) fn misuses(program: &Program, id: FuncId, summaries: &[Summary]) -> V
     params.filter(|(_, consumed)| !**consumed).for_each(|(&param, _)| walk.observe(param));
     walk.lambda(&function.body);
     walk.found
-}
-
-/// In the given functions, makes each edge pass `undef` in place of a consumed array.
-pub(super) fn undefine_consumed_carriers(program: &mut Program, functions: &[FuncId]) {
-    if functions.is_empty() {
-        return;
-    }
-    let summaries = aliases::summaries(program);
-    for &id in functions {
-        let found = misuses(program, id, &summaries);
-        let function = &mut program[id];
-        for Misuse { array, kind } in found {
-            let MisuseKind::PassedAfter(_, edge) = kind else { continue };
-            let undef = Atom::Undef(function.values[array].ty);
-            match edge {
-                Edge::Exit { block, arg } => function.blocks[block].exit.args[arg] = undef,
-                Edge::Init { block, stmt, carrier } => {
-                    if let StmtKind::Loop(looped) = &mut function.blocks[block].stmts[stmt].kind {
-                        looped.carriers[carrier].init = undef;
-                    }
-                }
-            }
-        }
-    }
 }
 
 struct Walk<'a> {
@@ -147,7 +115,7 @@ impl<'a> Walk<'a> {
                     let survivors = self.aliases.consumed_at(block, position);
                     self.branch(stmt, *condition, [*then, *otherwise], survivors);
                 }
-                StmtKind::Loop(looped) => self.looped(looped, &stmt.results, block, position),
+                StmtKind::Loop(looped) => self.looped(looped, &stmt.results),
                 StmtKind::Sweep(sweep) => {
                     for output in &sweep.outputs {
                         if let Output::Sink { arrays, .. } = output {
@@ -213,14 +181,9 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn looped(&mut self, looped: &'a Loop, results: &'a [ValueId], block: BlockId, stmt: usize) {
-        let mut inits = Vec::new();
-        for (position, carrier) in looped.carriers.iter().enumerate() {
-            if self.is_passable(carrier.init, Edge::Init { block, stmt, carrier: position }) {
-                inits.push((carrier.init, self.aliases.consumes_carrier(carrier.param)));
-            }
-        }
-        self.pass(inits.into_iter());
+    fn looped(&mut self, looped: &'a Loop, results: &'a [ValueId]) {
+        let (aliases, carriers) = (self.aliases, looped.carriers.iter());
+        self.pass(carriers.map(|carrier| (carrier.init, aliases.consumes_carrier(carrier.param))));
         self.define(looped.params());
         let start = self.deaths.mark();
         self.loops.push(OpenLoop { looped, results, start, escaping: Vec::new() });
@@ -235,8 +198,10 @@ impl<'a> Walk<'a> {
     /// Checks the edge that ends an arm or the body of a loop.
     fn exit(&mut self, block: BlockId) -> &'a Exit {
         let exit = &self.function.blocks[block].exit;
-        for (arg, &atom) in exit.args.iter().enumerate() {
-            self.is_passable(atom, Edge::Exit { block, arg });
+        for &atom in &exit.args {
+            if let Some((array, consumed)) = self.killer(atom, Some(exit)) {
+                self.report(array, MisuseKind::PassedAfter(consumed));
+            }
         }
         let Some(&OpenLoop { looped, results, start, .. }) = self.loops.last() else { return exit };
         let is_outer = |death: &&Death| self.aliases.is_outside(death.root, looped.body);
@@ -312,20 +277,8 @@ impl<'a> Walk<'a> {
         }
     }
 
-    /// An exit may pass an array whose death a flag has yet to decide. No loop starts before
-    /// the flags of its own block are decided.
-    fn is_passable(&mut self, atom: Atom, edge: Edge) -> bool {
-        let exit = match edge {
-            Edge::Exit { block, .. } => Some(&self.function.blocks[block].exit),
-            Edge::Init { .. } => None,
-        };
-        let Some((array, consumed)) = self.killer(atom, exit) else { return true };
-        self.report(array, MisuseKind::PassedAfter(consumed, edge));
-        false
-    }
-
     /// If `atom` is a dead array: that array, and the one whose consumption ended it.
-    /// On an `exit`, a death that is not decided yet does not count.
+    /// An `exit` may pass an array whose death a flag has yet to decide.
     fn killer(&mut self, atom: Atom, exit: Option<&Exit>) -> Option<(ValueId, ValueId)> {
         let array = atom.value()?;
         let (deaths, born) = (&self.deaths, self.born[slot(array)]);

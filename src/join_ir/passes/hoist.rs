@@ -77,7 +77,8 @@ fn plan<'a>(
             && profile.is_pure()
             && is_invariant(subject, point, body, &invariant)
             && (!follows_check || needs_no_check(subject, point))
-            && !stmt.results.iter().any(|&result| is_exclusive(subject, result));
+            && !stmt.results.iter().any(|&result| is_exclusive(subject, result))
+            && !consumes(subject, stmt, body, position);
         if can_move {
             invariant.extend(&stmt.results);
             moved.push(stmt);
@@ -112,6 +113,12 @@ fn entry<'a>(subject: &'a Subject<'a>, looped: &'a Loop) -> Option<Entry<'a>> {
 
 fn is_exclusive(subject: &Subject<'_>, value: ValueId) -> bool {
     subject.function.values[value].ty.is_array() && subject.storage().is_exclusive(value.into())
+}
+
+/// What consumes storage from outside a loop is on a way out of it, and so runs only once.
+fn consumes(subject: &Subject<'_>, stmt: &Stmt, body: BlockId, position: usize) -> bool {
+    !matches!(stmt.kind.as_operation(), Some(Operation::Scalar { .. }))
+        && !subject.storage().aliases.consumed_at(body, position).is_empty()
 }
 
 fn is_invariant(

@@ -47,7 +47,7 @@ fn describe(program: &Program, id: FuncId, Misuse { array, kind }: Misuse) -> Co
     let name = |value| name_of(program, id, value);
     let problem = match kind {
         MisuseKind::ReadAfter(consumed) => format!("is used after {} is consumed", name(consumed)),
-        MisuseKind::PassedAfter(consumed, _) => {
+        MisuseKind::PassedAfter(consumed) => {
             format!("is passed along an edge after {} is consumed", name(consumed))
         }
         MisuseKind::NotOwned => "is consumed, but its storage is not owned here".to_owned(),
