@@ -64,8 +64,11 @@ def tabulate_3d 'a (n: i64) (m: i64) (o: i64) (f: i64 -> i64 -> i64 -> a) : *[n]
 
 -- | Moves the elements `r` places towards the start, wrapping around.
 def rotate [n] 't (r: i64) (a: [n]t) : *[n]t =
-  let shift = #[unsafe] r % n
-  in tabulate n (\i -> #[unsafe] a[i + shift - n * i64.bool (i + shift >= n)])
+  -- A short rotation is a stencil, whose interior does not wrap. Any other divides only once.
+  if intrinsics.is_constant r && -16 <= r && r <= 16
+  then tabulate n (\i -> #[unsafe] a[(i + r) % n])
+  else let shift = #[unsafe] r % n
+       in tabulate n (\i -> #[unsafe] a[i + shift - n * i64.bool (i + shift >= n)])
 
 def and [n] (xs: [n]bool) : bool = reduce_comm (&&) true xs
 def or [n] (xs: [n]bool) : bool = reduce_comm (||) false xs

@@ -19,6 +19,9 @@ val hist_3d [k] [l] [p] [n] 'a :
 -- Whether this code is part of a recursive function, which is known while compiling.
 val in_recursion : bool
 
+-- Whether a number is known while compiling. Only speed may depend on the answer.
+val is_constant : i64 -> bool
+
 -- An array whose elements are unspecified.
 val blank 'a : (n: i64) -> *[n]a
 

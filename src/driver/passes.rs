@@ -15,6 +15,8 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("scan_columns", passes::scan_columns),
     optional("unroll", passes::unroll),
     optional("spread_tiny_arrays", passes::spread_tiny_arrays),
+    // Only scalars accumulate, and the new sweeps can then be fused like any others.
+    optional("reduce_loops", passes::reduce_loops),
     // A `replicate` should vanish rather than be hoisted, or be stored by a merged sweep.
     optional("delay_cheap", passes::delay_cheap),
     optional("nest_flat_sweeps", passes::nest_flat_sweeps),
@@ -40,6 +42,8 @@ pub(crate) const PASSES: &[Pass] = &[
     optional("forward_stores", passes::forward_stores),
     // Unsigned forms hide from the other passes what a division means.
     optional("cheapen_divisions", passes::cheapen_divisions),
+    // Nothing may come between the two again.
+    optional("approach_updates", passes::approach_updates),
     // The passes above have learnt from the checks all that they can.
     Pass { name: "remove_checks", need: Need::Experimental, run: passes::remove_checks },
     Pass { name: "keep_ranges_lazy", need: Need::Required, run: passes::keep_ranges_lazy },

@@ -22,6 +22,7 @@ pub(crate) enum Intrinsic {
     Vjp2,
     WithVjp,
     InRecursion,
+    IsConstant,
     Blank,
     Copy,
     Opaque,

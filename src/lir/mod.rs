@@ -152,6 +152,12 @@ pub(crate) enum Inst {
         vector: ValueId,
         lane: u8,
     },
+    /// Each lane of the result is the one that its pick numbers, among the lanes of both
+    /// operands. The result may have fewer lanes than they have.
+    Shuffle {
+        args: [ValueId; 2],
+        picks: Box<[u8]>,
+    },
     /// Whether a mask has a lane that is set.
     Any(ValueId),
     /// A mask as a `u64`, with lane zero in the lowest bit.
@@ -200,6 +206,9 @@ pub(crate) enum Spread {
     Strided(ValueId),
     /// At a vector of `i32` or `i64` indices, each times a scale of 1, 2, 4 or 8.
     Indexed(ValueId, u8),
+    /// For a store with a mask: the active lanes side by side. The rest of the memory that all
+    /// lanes would take is left with unspecified values.
+    Packed,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -296,6 +305,7 @@ impl Inst {
             }
             Self::Splat(value) | Self::Any(value) | Self::MaskBits(value) => visit(value),
             Self::Extract { vector, .. } => visit(vector),
+            Self::Shuffle { args, .. } => args.iter_mut().for_each(visit),
             Self::Load { access } => access.operands_mut().for_each(visit),
             Self::Store { access, value } => access.operands_mut().chain([value]).for_each(visit),
         }
@@ -305,7 +315,7 @@ impl Inst {
 impl Access {
     fn operands_mut(&mut self) -> impl Iterator<Item = &mut ValueId> {
         let spread = match &mut self.spread {
-            Spread::Contiguous => None,
+            Spread::Contiguous | Spread::Packed => None,
             Spread::Strided(value) | Spread::Indexed(value, _) => Some(value),
         };
         let index = self.address.index.as_mut().map(|(index, _)| index);

@@ -60,6 +60,7 @@ impl Display for Inst {
             Self::Splat(scalar) => write!(f, "splat {}", value(*scalar)),
             Self::LaneNumbers => f.write_str("lane_numbers"),
             Self::Extract { vector, lane } => write!(f, "extract {}, {lane}", value(*vector)),
+            Self::Shuffle { args, picks } => write!(f, "shuffle {} by {picks:?}", values(args)),
             Self::Any(mask) => write!(f, "any {}", value(*mask)),
             Self::MaskBits(mask) => write!(f, "mask_bits {}", value(*mask)),
             Self::Load { access } => write!(f, "load {access}"),
@@ -96,6 +97,7 @@ impl Display for Access {
         f.write_str("]")?;
         match self.spread {
             Spread::Contiguous => {}
+            Spread::Packed => f.write_str(" packed")?,
             Spread::Strided(stride) => write!(f, " stride {}", value(stride))?,
             Spread::Indexed(indices, scale) => write!(f, " at {}*{scale}", value(indices))?,
         }

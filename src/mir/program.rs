@@ -62,7 +62,12 @@ pub(crate) enum Inline {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) enum Site {
     At(Span),
-    Inlined { inner: SiteId, call: SiteId },
+    Inlined {
+        inner: SiteId,
+        call: SiteId,
+    },
+    /// For an array operation that a pass has made of something else.
+    Nowhere,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -117,6 +122,7 @@ impl<F> Program<F> {
             match self.sites[site] {
                 Site::At(span) => spans.push(span),
                 Site::Inlined { inner, call } => pending.extend([call, inner]),
+                Site::Nowhere => {}
             }
         }
         spans

@@ -187,6 +187,17 @@ impl Op {
         }
     }
 
+    /// The operation that gives the same result with its two operands swapped.
+    pub(crate) fn mirrored(self) -> Option<Self> {
+        match self {
+            Self::Lt => Some(Self::Gt),
+            Self::Le => Some(Self::Ge),
+            Self::Gt => Some(Self::Lt),
+            Self::Ge => Some(Self::Le),
+            _ => self.is_commutative().then_some(self),
+        }
+    }
+
     pub(crate) fn is_commutative(self) -> bool {
         use Op::{Add, And, Eq, Max, Min, Mul, MulHi, Ne, Or, Xor};
         matches!(self, Add | Mul | Min | Max | And | Or | Xor | Eq | Ne | MulHi)

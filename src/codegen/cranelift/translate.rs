@@ -152,7 +152,7 @@ impl<'a> Translator<'a> {
                 let call = self.cursor.ins().call(callee, &args);
                 self.cursor.func.dfg.first_result(call)
             }
-            Inst::Library { .. } | Inst::LaneNumbers | Inst::MaskBits(_) => {
+            Inst::Library { .. } | Inst::LaneNumbers | Inst::MaskBits(_) | Inst::Shuffle { .. } => {
                 panic!("{:?} is not legal LIR", stmt.inst)
             }
         };

@@ -9,7 +9,9 @@
 //! - Traces, `opaque` and emissions happen as often as before, under the same conditions.
 //! - Floating-point arithmetic rounds as written, except for the order of a reduction.
 
+mod accumulate;
 mod analysis;
+mod approach;
 pub(crate) mod build;
 mod copies;
 mod dead_code;
@@ -30,7 +32,9 @@ mod unchecked;
 mod unroll;
 mod unused;
 
+pub(crate) use accumulate::reduce_loops;
 pub(super) use analysis::{Profiles, observable_functions};
+pub(crate) use approach::approach_updates;
 pub(crate) use copies::remove_copies;
 pub(super) use dead_code::remove_dead_code;
 pub(crate) use divisions::cheapen_divisions;

@@ -2,20 +2,25 @@
 
 mod cost;
 mod lifetime;
+mod overwrite;
 mod plan;
+mod steps;
 mod storage;
+mod tally;
 mod totals;
 mod variance;
 
 pub(super) use cost::{UNKNOWN_TRIPS, is_cheap, scalar_cost};
 pub(super) use lifetime::Lifetimes;
+pub(super) use overwrite::Overwrites;
 pub(super) use plan::{Planner, VectorPlan};
 pub(super) use storage::Storage;
 pub(super) use totals::totals_of_scans;
 pub(super) use variance::{Class, Variance};
 
 use crate::join_ir::{
-    Atom, BlockId, Exit, Function, Output, Stmt, StmtKind, Sweep, Target, ValueId,
+    Atom, BlockId, Exit, Function, Monoid, Operation, Output, Stmt, StmtKind, Sweep, Target,
+    ValueId,
 };
 
 /// What runs for each index of a sweep: all of its body, or the part that feeds its scans.
@@ -66,6 +71,14 @@ impl<'p> Kernel<'p> {
                 Output::Collect { .. } | Output::Sink { .. } => false,
             })
     }
+}
+
+/// Whether an operator is plain arithmetic, which runs on any lanes without a plan.
+pub(super) fn is_arithmetic(function: &Function, monoid: &Monoid) -> bool {
+    let is_scalar =
+        |stmt: &Stmt| matches!(stmt.kind.as_operation(), Some(Operation::Scalar { .. }));
+    function.blocks[monoid.op.block].stmts.iter().all(is_scalar)
+        && !monoid.neutral.iter().any(|&neutral| function.type_of(neutral).is_array())
 }
 
 /// The exits in `block` that jump to the loop around it.

@@ -5,7 +5,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::{Kernel, Storage, jumps, walk, yielded};
+use super::{Kernel, Storage, is_arithmetic, jumps, walk, yielded};
 use crate::join_ir::{
     Atom, BlockId, Function, Loop, Monoid, Operation, Output, Stmt, StmtKind, Sweep, Target,
     ValueId,
@@ -365,7 +365,9 @@ impl Walk<'_> {
         if has_arrays {
             self.refuse(Obstacle::ArrayAccumulator);
         }
-        if let Output::Reduce(monoid @ Monoid { commutative: true, .. }) = output {
+        if let Output::Reduce(monoid) = output
+            && (monoid.commutative || is_arithmetic(self.function, monoid))
+        {
             self.operator(monoid);
         }
     }

@@ -278,7 +278,8 @@ impl Builder {
     /// Goes on in a new block if `condition` holds, and otherwise leaves for `escape`.
     pub(super) fn require(&mut self, condition: ValueId, escape: BlockId) {
         if !self.is_proved(condition) {
-            let next = self.block();
+            let is_cold = self.function.blocks[self.current].is_cold;
+            let next = if is_cold { self.cold_block() } else { self.block() };
             self.branch(condition, next.into(), escape.into());
             self.switch_to(next);
             self.proved.insert(condition, self.scope());

@@ -69,7 +69,7 @@ impl Legalizer<'_> {
 
     pub(super) fn memory(&mut self, access: &Access, ty: Type) -> Memory {
         let spacing = match access.spread {
-            Spread::Contiguous => Spacing::Constant(ty.elem.bytes() as i64),
+            Spread::Contiguous | Spread::Packed => Spacing::Constant(ty.elem.bytes() as i64),
             Spread::Strided(stride) => match self.constant(stride) {
                 Some(stride) => Spacing::Constant(stride.as_i64()),
                 None => Spacing::Variable(self.scalar(stride)),

@@ -8,7 +8,8 @@
 //!   bits set or none.
 //! - A register is only bits. Its type says how it was made, and any instruction or block
 //!   parameter may read it at another element type, so there are no casts.
-//! - `Inst::Op`, `LaneNumbers` and `MaskBits` do not occur on vectors. `Inst::Vector` does,
+//! - `Inst::Op`, `LaneNumbers`, `Shuffle` and `MaskBits` do not occur on vectors.
+//!   `Inst::Vector` does,
 //!   where [`VectorOp::exists_at`](super::VectorOp::exists_at) allows.
 //! - `Const` and `Splat` fill a register with their scalar. `Extract` reads a lane of the
 //!   first 16 bytes, at the type of its result. `Any` is whether any bit is set.
@@ -25,6 +26,7 @@ mod convert;
 mod load;
 mod mask;
 mod operation;
+mod permute;
 mod shift;
 mod split;
 mod store;
@@ -183,6 +185,7 @@ impl<'a> Legalizer<'a> {
                 self.vector_library(op, ty, args, when, otherwise)
             }
             Inst::Load { ref access } => self.load(access, result),
+            Inst::Shuffle { args, ref picks } => self.shuffle(args, picks),
             _ => panic!("`{inst}` gives no vector"),
         }
     }

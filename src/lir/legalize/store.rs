@@ -8,7 +8,7 @@ use super::Legalizer;
 use super::builder::Builder;
 use super::load::{Memory, Spacing};
 use super::split::Split;
-use crate::lir::{Access, Address, Inst, ValueId};
+use crate::lir::{Access, Address, Inst, Spread, ValueId};
 use crate::primitive::Op;
 use crate::primitive::PrimType::{self, I8, I64};
 
@@ -24,7 +24,12 @@ impl Legalizer<'_> {
             _ => self.splits[value].clone(),
         };
         let memory = self.memory(access, ty);
-        self.builder.store_vector(&memory, &vector);
+        match &memory.mask {
+            Some(mask) if access.spread == Spread::Packed => {
+                self.builder.store_packed(memory.address, mask, &vector);
+            }
+            _ => self.builder.store_vector(&memory, &vector),
+        }
     }
 }
 

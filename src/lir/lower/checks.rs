@@ -20,18 +20,39 @@ impl Lowering<'_, '_> {
         let condition = self.scalar(check.condition);
         let mut conjuncts = self.conjuncts(condition);
         conjuncts.retain(|&conjunct| !self.b.is_proved(conjunct));
+        let needs_vectors = conjuncts.iter().any(|&it| self.scalar_tests(it).is_none());
+        if needs_vectors && let Some(proof) = self.likely_proof(check.condition) {
+            return self.check_unless(proof, check);
+        }
         let mut tests: Vec<_> =
             conjuncts.iter().flat_map(|&conjunct| self.in_all_lanes(conjunct)).collect();
         tests.retain(|&test| !self.b.is_proved(test));
-        if tests.is_empty() {
-            return;
+        if !tests.is_empty() {
+            self.unless(&tests, |this| this.report_failure(check, &conjuncts));
         }
-        let facts: Vec<_> = check.facts.iter().map(|&fact| self.lanes(fact)).collect();
-        self.unless(&tests, |this| {
-            let lane = this.failing_lane(&conjuncts);
-            let facts: Vec<_> = facts.iter().map(|&fact| this.lane_of(fact, lane)).collect();
-            this.fail(check.fault.clone(), &facts, this.unit.program.trace(check.site));
+    }
+
+    /// Looks at the lanes only where `proof` fails to show that all of them pass.
+    fn check_unless(&mut self, proof: ValueId, check: &Check<Atom>) {
+        self.usually(proof, |this, is_proved| {
+            if !is_proved {
+                let condition = this.exact(check.condition);
+                let condition = this.plain(condition);
+                let tests = this.in_all_lanes(condition);
+                this.unless(&tests, |this| this.report_failure(check, &[condition]));
+            }
+            Vec::new()
         });
+    }
+
+    fn report_failure(&mut self, check: &Check<Atom>, conjuncts: &[ValueId]) {
+        let lane = self.failing_lane(conjuncts);
+        let fact = |&fact: &Atom| {
+            let fact = self.exact(fact);
+            self.lane_of(fact, lane)
+        };
+        let facts: Vec<_> = check.facts.iter().map(fact).collect();
+        self.fail(check.fault.clone(), &facts, self.unit.program.trace(check.site));
     }
 
     /// Runs `report` and returns a failing status, unless all `tests` hold.
@@ -87,20 +108,23 @@ impl Lowering<'_, '_> {
 
     /// Scalar conditions that all hold just if `condition` holds in every active lane.
     fn in_all_lanes(&mut self, condition: ValueId) -> Vec<ValueId> {
+        self.scalar_tests(condition).unwrap_or_else(|| {
+            let failing = self.failing(condition);
+            let any = self.b.any(failing);
+            vec![self.b.not(any)]
+        })
+    }
+
+    /// The same, if it takes no vector.
+    fn scalar_tests(&mut self, condition: ValueId) -> Option<Vec<ValueId>> {
         if !self.b.ty(condition).is_vector() {
-            return vec![condition];
+            return Some(vec![condition]);
         }
-        if let Some(&(Lanes::Affine(Affine { base, step, .. }), size)) =
-            self.bounds_tests.get(&condition)
-            && let Some(Ok(step)) = self.b.known_int(step).map(i32::try_from)
-            && self.partial_mask().is_none()
-        {
-            let last = self.b.add_int(base, i64::from(step) * i64::from(self.mode.lanes - 1));
-            return [base, last].map(|end| self.b.binary(Op::InBounds, end, size)).into();
-        }
-        let failing = self.failing(condition);
-        let any = self.b.any(failing);
-        vec![self.b.not(any)]
+        let tested = self.bounds_tests.get(&condition).filter(|_| self.partial_mask().is_none());
+        let &(Lanes::Affine(Affine { base, step, .. }), size) = tested? else { return None };
+        let step = i32::try_from(self.b.known_int(step)?).ok()?;
+        let last = self.b.add_int(base, i64::from(step) * i64::from(self.mode.lanes - 1));
+        Some([base, last].map(|end| self.b.binary(Op::InBounds, end, size)).into())
     }
 
     fn failing(&mut self, condition: ValueId) -> ValueId {

@@ -3,6 +3,7 @@
 use super::joins::Arrival;
 use super::{Binding, Flow, Lowering};
 use crate::join_ir::{self as ir, Atom, Target};
+use crate::lir::build::Builder;
 use crate::lir::{BlockId, Edge, ValueId};
 use crate::primitive::Op;
 
@@ -20,8 +21,9 @@ impl Lowering<'_, '_> {
         if self.b.ty(condition).is_vector() || self.leaves_masked_round(arms) {
             return self.masked_branch(condition, arms, results);
         }
-        let arrivals =
-            self.fork(condition, |this, holds| this.arm(arms[usize::from(!holds)], results));
+        let blocks = [self.b.block(), self.b.block()];
+        let arrivals = self
+            .fork(condition, blocks, |this, holds| this.arm(arms[usize::from(!holds)], results));
         if arrivals.is_empty() {
             return Flow::Jumped;
         }
@@ -76,9 +78,9 @@ impl Lowering<'_, '_> {
     fn fork(
         &mut self,
         condition: ValueId,
+        blocks: [BlockId; 2],
         mut side: impl FnMut(&mut Self, bool) -> Option<Arrival>,
     ) -> Vec<Arrival> {
-        let blocks = [self.b.block(), self.b.block()];
         self.b.branch(condition, blocks[0].into(), blocks[1].into());
         let lower = |(block, holds)| {
             self.b.switch_to(block);
@@ -94,12 +96,31 @@ impl Lowering<'_, '_> {
     pub(super) fn choose(
         &mut self,
         condition: ValueId,
+        side: impl FnMut(&mut Self, bool) -> Vec<Binding>,
+    ) -> Vec<Binding> {
+        self.choose_with(condition, Builder::block, side)
+    }
+
+    /// The same, where `side(false)` is cold code that does not branch.
+    pub(super) fn usually(
+        &mut self,
+        condition: ValueId,
+        side: impl FnMut(&mut Self, bool) -> Vec<Binding>,
+    ) -> Vec<Binding> {
+        self.choose_with(condition, Builder::cold_block, side)
+    }
+
+    fn choose_with(
+        &mut self,
+        condition: ValueId,
+        otherwise: fn(&mut Builder) -> BlockId,
         mut side: impl FnMut(&mut Self, bool) -> Vec<Binding>,
     ) -> Vec<Binding> {
         if let Some(holds) = self.b.known_bool(condition) {
             return side(self, holds);
         }
-        let arrivals = self.fork(condition, |this, holds| {
+        let blocks = [self.b.block(), otherwise(&mut self.b)];
+        let arrivals = self.fork(condition, blocks, |this, holds| {
             this.open_frame();
             let values = side(this, holds);
             Some(Arrival { held: this.close_frame(), ..this.arrival(values) })

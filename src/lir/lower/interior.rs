@@ -6,7 +6,7 @@
 
 use super::Lowering;
 use super::scalars::{Affine, Lanes};
-use crate::lir::{Inst, ValueId};
+use crate::lir::{Inst, Type, ValueId};
 use crate::primitive::{Op, PrimType, Scalar};
 
 /// How far from an end of the sweep a bound may lie and still be an edge.
@@ -37,16 +37,18 @@ impl Lowering<'_, '_> {
         let (op, index, other) = match *args {
             [Lanes::Affine(index)] => return self.widen(op, index),
             [Lanes::Affine(index), other] => (op, index, other),
-            [other, Lanes::Affine(index)] => (mirrored(op)?, index, other),
+            [other, Lanes::Affine(index)] => (op.mirrored()?, index, other),
             _ => return None,
         };
         let offset = self.offset(index)?;
         let bound = self.as_uniform(other)?;
-        let end = self.end_near(bound)?;
-        let is_near = self.b.known_int(offset).is_some_and(|offset| offset.unsigned_abs() <= EDGE);
+        self.b.known_int(offset).filter(|offset| offset.unsigned_abs() <= EDGE)?;
+        let Some(end) = self.end_near(bound) else {
+            return self.compare_lane_numbers(op, index, bound);
+        };
         let wide = self.b.convert(bound, PrimType::I64);
         let (result, is_strict) = match (op, end) {
-            (Op::Mod | Op::Rem | Op::InBounds, End::High) if is_near || op != Op::InBounds => {
+            (Op::Mod | Op::Rem | Op::InBounds, End::High) => {
                 let (zero, size) = (self.b.int(0), self.b.binary_int(Op::Max, wide, 0));
                 self.assume(offset, Some(zero), Some(size));
                 return Some(if op == Op::InBounds {
@@ -55,7 +57,6 @@ impl Lowering<'_, '_> {
                     Lanes::Affine(index)
                 });
             }
-            _ if !is_near => return None,
             (Op::Max, End::Low) | (Op::Min, End::High) => (Lanes::Affine(index), false),
             (Op::Eq | Op::Ne, _) => (Lanes::Plain(self.b.bool(op == Op::Ne)), true),
             (Op::Lt | Op::Ge, _) => {
@@ -78,6 +79,22 @@ impl Lowering<'_, '_> {
             }
         }
         Some(result)
+    }
+
+    /// Compares an index near the sweep's own with any bound, on lanes of half the width.
+    fn compare_lane_numbers(&mut self, op: Op, index: Affine, bound: ValueId) -> Option<Lanes> {
+        let lanes = self.mode.lanes;
+        let is_long = lanes > 2 * self.register_lanes(PrimType::I64);
+        if !op.is_comparison() || index.ty != PrimType::I64 || !is_long {
+            return None;
+        }
+        let [before, after] = [-1, lanes.into()].map(|lane| self.b.add_int(index.base, lane));
+        let raised = self.b.binary(Op::Max, bound, before);
+        let clamped = self.b.binary(Op::Min, raised, after);
+        let lane = self.b.binary(Op::Sub, clamped, index.base);
+        let lane = self.b.convert(lane, PrimType::I32);
+        let numbers = self.b.pure(Inst::LaneNumbers, Type { elem: PrimType::I32, lanes });
+        Some(Lanes::Plain(self.b.binary(op, numbers, lane)))
     }
 
     /// Converts an index to a wider type or to a float, assuming that it fits 32 bits.
@@ -166,16 +183,5 @@ impl Lowering<'_, '_> {
                 interior.end = self.b.binary(Op::Min, interior.end, end);
             }
         }
-    }
-}
-
-/// The operation that gives the same result with its operands swapped.
-fn mirrored(op: Op) -> Option<Op> {
-    match op {
-        Op::Lt => Some(Op::Gt),
-        Op::Le => Some(Op::Ge),
-        Op::Gt => Some(Op::Lt),
-        Op::Ge => Some(Op::Le),
-        _ => op.is_commutative().then_some(op),
     }
 }

@@ -1,12 +1,11 @@
-//! Goes from vectors to their lanes: one at a time, or by halves.
+//! Goes from vectors to their lanes, one at a time.
 
 use std::rc::Rc;
 
 use super::scalars::{Affine, Lanes};
 use super::{Binding, Lowering, Mode};
-use crate::join_ir as ir;
 use crate::lir::analyse::VectorPlan;
-use crate::lir::{Inst, Type, ValueId};
+use crate::lir::{Type, ValueId};
 
 /// A value whose lanes can be picked by a number that is not a constant.
 #[derive(Clone, Copy)]
@@ -24,8 +23,7 @@ impl Lowering<'_, '_> {
         plan: Option<Rc<VectorPlan>>,
         body: impl FnOnce(&mut Self) -> R,
     ) -> R {
-        let mode =
-            Mode { lanes, mask: self.b.bool(true), plan, interior: None, packed: Vec::new() };
+        let mode = Mode::new(lanes, self.b.bool(true), plan);
         let outer = std::mem::replace(&mut self.mode, mode);
         let result = body(self);
         self.mode = outer;
@@ -97,29 +95,5 @@ impl Lowering<'_, '_> {
         let memory = self.b.slot(self.b.ty(vector).bytes());
         self.b.store(vector, memory, 0);
         memory
-    }
-
-    /// Combines the lanes of `values` with a commutative operator.
-    pub(super) fn fold_lanes(&mut self, monoid: &ir::Monoid, values: &[Binding]) -> Vec<Binding> {
-        let mut lanes = self.mode.lanes;
-        let mut values = values.to_vec();
-        while lanes > 1 {
-            let halve = |value: &Binding| {
-                let vector = self.spread(value.lanes(), lanes);
-                let half = Type { lanes: lanes / 2, ..self.b.ty(vector) };
-                let [low, high] = if half.is_vector() {
-                    let memory = self.spill(vector);
-                    [0, half.bytes()].map(|offset| self.b.load(half, memory, offset))
-                } else {
-                    [0, 1].map(|lane| self.b.pure(Inst::Extract { vector, lane }, half))
-                };
-                (low.into(), high.into())
-            };
-            let (low, high): (Vec<Binding>, Vec<Binding>) = values.iter().map(halve).unzip();
-            lanes /= 2;
-            let plan = self.mode.plan.clone().filter(|_| lanes > 1);
-            values = self.in_mode(lanes, plan, |this| this.combine(monoid, &low, high));
-        }
-        values
     }
 }

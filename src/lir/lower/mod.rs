@@ -4,12 +4,14 @@
 //! runs for several indices at once under a mask. Code that touches memory or can fail is
 //! reached only while some lane is active, so what is uniform needs no mask.
 
+mod across;
 mod arrays;
 mod buffers;
 mod checks;
 mod control;
 mod copy;
 mod functions;
+mod guesses;
 mod interior;
 mod joins;
 mod lanes;
@@ -32,7 +34,7 @@ use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
 use super::abi::RuntimeCall;
-use super::analyse::{Lifetimes, Planner, Storage, VectorPlan};
+use super::analyse::{Lifetimes, Overwrites, Planner, Storage, VectorPlan};
 use super::build::Builder;
 use super::{Callee, FuncId, Module, Report, Target, ValueId};
 use crate::join_ir::{self as ir, Atom, StmtKind};
@@ -40,6 +42,7 @@ use crate::mir;
 use crate::primitive::{Arithmetic, Scalar};
 use arrays::Array;
 use buffers::Frame;
+use guesses::Guess;
 use interior::Interior;
 use loops::Round;
 use masked::Region;
@@ -53,6 +56,7 @@ pub(crate) fn lower(program: &ir::Program, target: Target, vectorise: bool, poll
     let functions = || program.functions.iter().zip(&storage);
     let lifetimes: Vec<_> =
         functions().map(|(function, storage)| Lifetimes::analyse(function, storage)).collect();
+    let overwrites = Overwrites::analyse(program, &storage, &lifetimes);
     let mut unit = Unit {
         program,
         target,
@@ -60,6 +64,7 @@ pub(crate) fn lower(program: &ir::Program, target: Target, vectorise: bool, poll
         polls,
         storage: &storage,
         lifetimes: &lifetimes,
+        overwrites: &overwrites,
         planners: functions()
             .map(|(function, storage)| Planner::new(function, storage, target))
             .collect(),
@@ -79,6 +84,7 @@ struct Unit<'p> {
     polls: bool,
     storage: &'p [Storage],
     lifetimes: &'p [Lifetimes<'p>],
+    overwrites: &'p [Overwrites<'p>],
     planners: Vec<Planner<'p>>,
     module: Module,
     called: FxHashMap<mir::FuncId, FuncId>,
@@ -93,6 +99,7 @@ struct Lowering<'a, 'p> {
     source: &'p ir::Function,
     storage: &'p Storage,
     lifetimes: &'p Lifetimes<'p>,
+    overwrites: &'p Overwrites<'p>,
     b: Builder,
     context: ValueId,
     /// How many tasks deep it is.
@@ -110,7 +117,6 @@ struct Lowering<'a, 'p> {
 }
 
 /// How many indices the current code stands for.
-#[derive(Clone)]
 struct Mode {
     lanes: u8,
     /// The active lanes. It is a scalar when they are all alike.
@@ -119,6 +125,20 @@ struct Mode {
     interior: Option<Interior>,
     /// Each lane's copy of its row, for each array that the plan packs.
     packed: Vec<Array>,
+    guesses: FxHashMap<ir::ValueId, Guess>,
+}
+
+impl Mode {
+    fn new(lanes: u8, mask: ValueId, plan: Option<Rc<VectorPlan>>) -> Self {
+        Self {
+            lanes,
+            mask,
+            plan,
+            interior: None,
+            packed: Vec::new(),
+            guesses: FxHashMap::default(),
+        }
+    }
 }
 
 /// What a JoinIR value has become.
@@ -180,14 +200,9 @@ impl<'a, 'p> Lowering<'a, 'p> {
             source: &unit.program[id],
             storage: &unit.storage[id.0],
             lifetimes: &unit.lifetimes[id.0],
+            overwrites: &unit.overwrites[id.0],
             unit,
-            mode: Mode {
-                lanes: 1,
-                mask: b.bool(true),
-                plan: None,
-                interior: None,
-                packed: Vec::new(),
-            },
+            mode: Mode::new(1, b.bool(true), None),
             b,
             context,
             task_depth: 0,
@@ -247,6 +262,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
 
     fn bind(&mut self, value: ir::ValueId, binding: Binding) {
         self.env.insert(value, binding);
+        self.mode.guesses.remove(&value);
         self.keep(value);
     }
 

@@ -5,7 +5,8 @@
 use super::arrays::Array;
 use super::scalars::Lanes;
 use super::{Binding, Lowering};
-use crate::join_ir::{self as ir, Atom, Operation, StmtKind};
+use crate::join_ir::{self as ir, Atom};
+use crate::lir::analyse::is_arithmetic;
 use crate::lir::{Inst, Target, ValueId};
 use crate::primitive::{Arithmetic, Op, PrimType};
 
@@ -85,12 +86,8 @@ impl Lowering<'_, '_> {
         }
     }
 
-    /// Whether an operator is plain arithmetic, which runs on any lanes without a plan.
     pub(super) fn is_arithmetic(&self, monoid: &ir::Monoid) -> bool {
-        let is_scalar =
-            |stmt: &ir::Stmt| matches!(stmt.kind, StmtKind::Operation(Operation::Scalar { .. }));
-        self.source.blocks[monoid.op.block].stmts.iter().all(is_scalar)
-            && !monoid.neutral.iter().any(|&neutral| self.source.type_of(neutral).is_array())
+        is_arithmetic(self.source, monoid)
     }
 
     pub(super) fn emit(&mut self, sink: Atom, indices: &[Atom], values: &[Atom]) {

@@ -14,8 +14,13 @@ impl Lowering<'_, '_> {
     pub(super) fn operation(&mut self, operation: &Operation, results: &[ir::ValueId]) {
         let binding = match *operation {
             Operation::Scalar { op, ty, ref args } => {
-                let args: SmallVec<[_; 3]> = args.iter().map(|&arg| self.lanes(arg)).collect();
-                Binding::Scalar(self.scalar_op(op, ty, &args))
+                let lanes: SmallVec<[_; 3]> = args.iter().map(|&arg| self.lanes(arg)).collect();
+                let result = self.scalar_op(op, ty, &lanes);
+                self.bind(results[0], Binding::Scalar(result));
+                if matches!(result, Lanes::Plain(value) if self.b.ty(value).is_vector()) {
+                    self.guess(results[0], op, ty, args);
+                }
+                return;
             }
             Operation::Size { array, dim } => self.array(array).dims[dim].into(),
             Operation::Index { array, ref indices } => {
@@ -23,10 +28,10 @@ impl Lowering<'_, '_> {
                     Some(row) => (row, &indices[1..]),
                     None => (self.array(array), &indices[..]),
                 };
-                let indices: SmallVec<[_; 3]> =
-                    indices.iter().map(|&index| self.lanes(index)).collect();
-                let place = self.index(&array, &indices);
-                self.read(place)
+                self.at_indices(indices, |this, indices| {
+                    let place = this.index(&array, indices);
+                    this.read(place)
+                })
             }
             Operation::View { array, ref view } => {
                 let array = self.array(array);
@@ -55,6 +60,9 @@ impl Lowering<'_, '_> {
             Operation::Blank { ref shape, .. } => {
                 let dims = self.sizes(shape);
                 self.allocate_result(results[0], dims).into()
+            }
+            Operation::Update { array, value, .. } if self.overwritten_slice(value).is_some() => {
+                self.binding(array)
             }
             Operation::Update { array, ref view, value } => {
                 let (array, value) = (self.array(array), self.binding(value));

@@ -33,8 +33,7 @@ impl Lowering<'_, '_> {
         {
             return result;
         }
-        let values: SmallVec<[_; 3]> = args.iter().map(|&arg| self.plain(arg)).collect();
-        let result = self.b.apply_in(self.partial_mask(), op, ty, &values);
+        let result = self.vector_op(op, ty, args);
         if let (Op::InBounds, PrimType::I64, &[index @ Lanes::Affine(_), size]) = (op, ty, args)
             && let Some(size) = self.as_uniform(size)
         {
@@ -43,7 +42,13 @@ impl Lowering<'_, '_> {
         Lanes::Plain(result)
     }
 
-    fn affine_op(&mut self, op: Op, ty: PrimType, args: &[Lanes]) -> Option<Lanes> {
+    /// An operation on whole vectors, or on scalars if all its operands are uniform.
+    pub(super) fn vector_op(&mut self, op: Op, ty: PrimType, args: &[Lanes]) -> ValueId {
+        let values: SmallVec<[_; 3]> = args.iter().map(|&arg| self.plain(arg)).collect();
+        self.b.apply_in(self.partial_mask(), op, ty, &values)
+    }
+
+    pub(super) fn affine_op(&mut self, op: Op, ty: PrimType, args: &[Lanes]) -> Option<Lanes> {
         if op == Op::Select {
             let holds = self.b.known_bool(self.as_uniform(args[0])?)?;
             return Some(args[if holds { 1 } else { 2 }]);

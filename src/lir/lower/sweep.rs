@@ -9,8 +9,8 @@ use super::{Binding, Lowering};
 use crate::join_ir::{self as ir, Atom, Output, StmtKind};
 use crate::lir::analyse::{Kernel, VectorPlan};
 use crate::lir::remark::{Obstacle, Remark};
-use crate::lir::{Type, ValueId};
-use crate::primitive::{Op, PrimType};
+use crate::lir::{Access, Inst, Spread, Type, ValueId};
+use crate::primitive::{Arithmetic, Op, PrimType};
 
 /// Part of a sweep's indices.
 #[derive(Clone, Copy)]
@@ -54,6 +54,13 @@ impl<'p> Lowering<'_, 'p> {
         let choice = self.choice(sweep);
         let plan = choice.clone().ok();
         let width = self.scalar(sweep.width);
+        for &result in results {
+            if let Some((array, view)) = self.overwritten_slice(result.into()) {
+                let array = self.array(array);
+                let slice = Array { owner: None, ..self.view(&array, view) };
+                self.destinations.insert(result, slice);
+            }
+        }
         let state = self.initial_state(&kernel, width, results);
         let work = self.shared_work(sweep, &kernel, plan.as_deref());
         let remark = Remark { threads: work.map(drop), vectors: choice.map(|plan| plan.lanes) };
@@ -77,6 +84,11 @@ impl<'p> Lowering<'_, 'p> {
             given.extend(parts.into_iter().map(Some));
         }
         self.bind_joined(results, given);
+    }
+
+    /// The array and the slice of it that the result of a sweep is written into at once.
+    pub(super) fn overwritten_slice(&self, result: Atom) -> Option<(Atom, &'p ir::View)> {
+        self.overwrites.slice(result.value()?).filter(|_| self.mode.lanes == 1)
     }
 
     /// Runs a sweep that has no results for each active lane in turn.
@@ -175,7 +187,7 @@ impl<'p> Lowering<'_, 'p> {
         state: State,
     ) -> State {
         let (state, (gap, resumed)) = match plan {
-            Some(plan) => self.vector_loop(kernel, plan, range, state),
+            Some(plan) => self.vector_loops(kernel, &plan, range, state),
             None => (state, (range.start, range.start)),
         };
         // One loop runs the indices on both sides of those that the vectors have done.
@@ -284,24 +296,25 @@ impl<'p> Lowering<'_, 'p> {
                 }
             }
             Output::Reduce(monoid) if is_side_by_side && !monoid.commutative => {
-                *parts = self.in_turn(&values, parts, |this, _, values, total| {
-                    this.combine(monoid, total, values)
-                });
+                *parts = if self.is_arithmetic(monoid) {
+                    let total = self.fold_lanes(monoid, &values);
+                    self.in_mode(1, None, |this| this.combine(monoid, parts, total))
+                } else {
+                    self.in_turn(&values, parts, |this, _, values, total| {
+                        this.combine(monoid, total, values)
+                    })
+                };
             }
             Output::Reduce(monoid) => *parts = self.reduce_step(monoid, parts, values),
             Output::Filter { .. } => {
-                let (count, arrays) = parts.split_at_mut(1);
-                let append = |this: &mut Self, values: Vec<Binding>, count: &[Binding]| {
-                    vec![this.append(arrays, count[0].plain(), &values).into()]
-                };
-                let counted = if is_side_by_side {
-                    self.in_turn(&values, count, |this, _, values, count| {
-                        append(this, values, count)
-                    })
+                let (position, arrays) = (parts[0].plain(), &parts[1..]);
+                let kept = if is_side_by_side {
+                    self.append_lanes(arrays, position, &values)
                 } else {
-                    append(self, values, count)
+                    self.append(arrays, position, &values)
                 };
-                count.clone_from_slice(&counted);
+                let kept = self.b.convert(kept, PrimType::I64);
+                parts[0] = self.b.binary(Op::Add, position, kept).into();
             }
             Output::Sink { .. } => {}
         }
@@ -326,7 +339,7 @@ impl<'p> Lowering<'_, 'p> {
         total.into_iter().map(Binding::from).collect()
     }
 
-    /// Writes a filter's values at `position` if the first of them holds, and gives the next one.
+    /// Writes a filter's values at `position` if the first of them holds, and gives that one.
     fn append(&mut self, arrays: &[Binding], position: ValueId, values: &[Binding]) -> ValueId {
         let is_kept = values[0].plain();
         for (array, value) in arrays.iter().zip(&values[1..]) {
@@ -335,8 +348,30 @@ impl<'p> Lowering<'_, 'p> {
             let is_written = if place.dims.is_empty() { self.b.bool(true) } else { is_kept };
             self.when(is_written, |this| this.write(&place, value));
         }
-        let kept = self.b.convert(is_kept, PrimType::I64);
-        self.b.binary(Op::Add, position, kept)
+        is_kept
+    }
+
+    /// The same for all lanes. Gives the number that are kept.
+    fn append_lanes(
+        &mut self,
+        arrays: &[Binding],
+        position: ValueId,
+        values: &[Binding],
+    ) -> ValueId {
+        let lanes = self.mode.lanes;
+        let mask = self.spread(values[0].lanes(), lanes);
+        let bits = self.b.pure(Inst::MaskBits(mask), Type::scalar(PrimType::U64));
+        let is_needed = self.b.binary_int(Op::Ne, bits, 0);
+        self.when(is_needed, |this| {
+            for (array, value) in arrays.iter().zip(&values[1..]) {
+                let place = this.row(array.array(), position);
+                let (address, value) =
+                    (this.b.address(place.data), this.spread(value.lanes(), lanes));
+                this.b
+                    .store_to(Access { address, spread: Spread::Packed, mask: Some(mask) }, value);
+            }
+        });
+        self.b.apply(Op::Popc, PrimType::U64, &[bits])
     }
 
     fn scan(
@@ -357,6 +392,14 @@ impl<'p> Lowering<'_, 'p> {
                 self.bind(result, value);
             }
             return;
+        }
+        if self.is_arithmetic(&scan.monoid) {
+            let scanned;
+            (scanned, *total) = self.scan_lanes(&scan.monoid, total, &values);
+            return results
+                .iter()
+                .zip(scanned)
+                .for_each(|(&result, value)| self.bind(result, value));
         }
         let vector = |part: &Binding| Type { lanes: self.mode.lanes, ..self.b.ty(part.plain()) };
         let types: Vec<_> = total.iter().map(vector).collect();

@@ -141,6 +141,89 @@ fn stencils() {
 }
 
 #[test]
+fn indices_that_are_nearly_always_regular() {
+    for index in [
+        "i64.max 0 (i64.min (n - 1) (i + k - 2))",
+        "(i + k * 7 - 9) % n",
+        "(n - i + k) %% n",
+        "i / (k * 9 + 1) + i % (k * 11 + 1) / 40",
+        "(i - k) // (k * 20 + 3) % n",
+        "(2 * i + k) >> (k + 2) % n % 1 + 5 + k",
+        "if i + k < n then i + k else 0",
+        "if i == k then 0 else i",
+        "i64.i32 (i32.max 0 (i32.i64 i - i32.i64 k))",
+        "i64.u32 ((u32.i64 i - u32.i64 k) % u32.i64 n)",
+        "i64.max 0 (i + i64.highest - 20 - k) % n",
+        "i + k - 1 + 1 - i64.bool (i + k >= n) * k",
+        "i + k",
+        "(i ^ (8 << k)) & (if n > 63 then 63 else 31)",
+        "(i - k) & ((4 << k) - 1 - k / 3)",
+    ] {
+        agrees(&format!(
+            "let a = ints n in loop b = ints n for k < n % 4 + 2 do tabulate n (\\i -> b[i] * 3 + a[{index}])"
+        ));
+    }
+    agrees(
+        "let a = ints n in map (\\k -> map2 (-) (rotate (k * 5 - 8) a) (rotate (-2) a)) (iota (n % 5))",
+    );
+    agrees(
+        "loop a = ints n for k < n / 3 do
+           tabulate n (\\i -> if i >= 3 * k then a[i - 3 * k] + 1 else if i != k then a[i] else 0)",
+    );
+}
+
+#[test]
+fn lanes_combine_with_each_other_in_order() {
+    let segmented = "(\\(f, x) (g, y) -> (f || g, if g then y else x + y)) (false, 0)";
+    for ty in ["i8", "u16", "i32", "i64", "f32", "f64"] {
+        let a = format!("(map (\\x -> (x % 5 == 0, {ty}.i32 (x % 100))) (ints n))");
+        agrees(&format!(
+            "let (a, b) = ({a}, map {ty}.i32 (ints (n + 1)))
+             in (scan {segmented} a, reduce {segmented} (reverse a), scan {ty}.max 0 b,
+                 unzip (filter (\\p -> !p.0) a))"
+        ));
+    }
+    agrees("map (\\r -> (i32.sum r, scan (+) 0 r, i32.sum (filter (> 2000) r))) (grid 3 n)");
+    agrees("scan (\\a b -> if b == 0 then a else b) 0 (map (& 1) (ints n))");
+}
+
+/// Loops over `g`, a grid of `n + 2` by `n + 2`, and whether each needs no other array.
+const SLICE_UPDATES: &[(&str, bool)] = &[
+    ("g with [k] = map (+ 1) g[k]", true),
+    ("g with [k + 1] = map3 (\\a b c -> a - b * c) g[k + 1] g[k] (rotate 1 g[k])", true),
+    ("g with [:, k] = map (\\r -> i32.sum r) g", true),
+    ("g with [k, ::-1] = scan (+) 0 g[k, ::-1]", true),
+    ("g with [k + 1:, k:] = map (\\r -> let f = r[k] ^ 1 in map (^ f) r[k:]) g[k + 1:]", true),
+    ("g with [k] = map (+ 1) (rotate 1 g[k])", false),
+    ("g with [k] = map (+ 1) g[:, k]", false),
+    ("g with [k, 1:] = map (+ 1) g[k, :n + 1]", false),
+    ("g with [k] = map (\\x -> x + g[k, 0]) g[k]", false),
+    ("g with [1:] = map (\\r -> map (\\x -> x + r[k]) (reverse r)) g[1:]", false),
+    (
+        "g with [1:] = map (\\r -> loop s = map (+ 1) r for j < n do s with [j] = r[j + 1]) g[1:]",
+        false,
+    ),
+];
+
+fn updating(update: &str) -> String {
+    format!("loop g = copy (grid (n + 2) (n + 2)) for k < i64.min n 5 do {update}")
+}
+
+#[test]
+fn a_slice_is_overwritten_only_where_that_cannot_be_seen() {
+    SLICE_UPDATES.iter().for_each(|(update, _)| agrees_at(&updating(update), &[1, 8, 33]));
+}
+
+#[test]
+fn a_map_writes_into_the_slice_that_it_replaces() {
+    for (update, _) in SLICE_UPDATES.iter().filter(|case| case.1) {
+        let program = program(&updating(update), &Options::default());
+        let stats = program.measure("main", &[100_i64.into()]).expect("it succeeds").stats;
+        assert!(stats.allocations <= 2, "{update}: {stats:?}");
+    }
+}
+
+#[test]
 fn branches_on_lanes() {
     agrees("let a = ints n in map (\\x -> if x % 3 == 0 then a[x % i32.i64 n] else x / (x % 3)) a");
     agrees(

@@ -1,8 +1,8 @@
 //! The loop that runs a sweep's indices several at a time.
 //!
 //! All lanes of every round are real indices, so the body starts with no mask. Indices that
-//! do not fill a last vector are left to scalar code, unless running some twice is harmless:
-//! then the last vector overlaps the one before it.
+//! do not fill a last vector are left to a loop with fewer lanes and to scalar code, unless running
+//! some twice is harmless: then the last vector overlaps the one before it.
 
 use std::rc::Rc;
 
@@ -18,15 +18,35 @@ use crate::primitive::{Op, PrimType};
 
 impl<'p> Lowering<'_, 'p> {
     /// Runs what it can of `range`. Gives the first index that it ran, and the one after the last.
-    pub(super) fn vector_loop(
+    pub(super) fn vector_loops(
         &mut self,
         kernel: &Kernel<'p>,
-        plan: Rc<VectorPlan>,
+        plan: &Rc<VectorPlan>,
         range: Range,
         state: State,
     ) -> (State, (ValueId, ValueId)) {
-        let lanes = i64::from(plan.lanes);
-        let first = self.in_mode(plan.lanes, None, |this| this.lane_accumulators(kernel, &state));
+        let (state, (start, end)) = self.vector_loop(kernel, plan, plan.lanes, range, state);
+        // The indices left over matter only in a sweep that runs again and again.
+        let Some(lanes) = plan.fewer_lanes.filter(|_| self.b.depth() > 0) else {
+            return (state, (start, end));
+        };
+        let rest = Range { start: end, ..range };
+        let (state, (resumed, finish)) = self.vector_loop(kernel, plan, lanes, rest, state);
+        let is_first = self.b.binary(Op::Eq, start, end);
+        let start = if resumed == end { start } else { self.b.select(is_first, resumed, start) };
+        (state, (start, finish))
+    }
+
+    fn vector_loop(
+        &mut self,
+        kernel: &Kernel<'p>,
+        plan: &Rc<VectorPlan>,
+        count: u8,
+        range: Range,
+        state: State,
+    ) -> (State, (ValueId, ValueId)) {
+        let lanes = i64::from(count);
+        let first = self.in_mode(count, None, |this| this.lane_accumulators(kernel, &state));
         let [header, after, skip] = [(); 3].map(|()| self.b.block());
         let before = self.b.current();
 
@@ -36,7 +56,7 @@ impl<'p> Lowering<'_, 'p> {
         self.b.switch_to(header);
         let index = self.b.param(header, Type::I64);
         let carried = self.params_like(header, &first.scalars());
-        let (next, interior) = self.in_mode(plan.lanes, Some(plan.clone()), |this| {
+        let (next, interior) = self.in_mode(count, Some(plan.clone()), |this| {
             let Range { start, end, width } = range;
             this.mode.interior = Some(Interior { index, width, level: this.b.depth(), start, end });
             let indices = this.consecutive(index);
@@ -80,7 +100,7 @@ impl<'p> Lowering<'_, 'p> {
 
         self.b.switch_to(after);
         self.b.open_scope();
-        let totals = self.in_mode(plan.lanes, Some(plan), |this| {
+        let totals = self.in_mode(count, Some(plan.clone()), |this| {
             this.lane_totals(kernel, &state, first.with_scalars(next))
         });
         self.b.close_scope();
@@ -145,6 +165,7 @@ impl<'p> Lowering<'_, 'p> {
     fn is_idempotent(&self, kernel: &Kernel<'p>) -> bool {
         let accumulates = |&capture: &ir::ValueId| matches!(self.lookup(capture), Some(Binding::Sink(sink)) if sink.combine.is_some());
         !kernel.is_ordered()
+            && !self.overwrites.rereads(kernel.params[0])
             && !kernel.captures.iter().any(accumulates)
             && kernel.outputs.iter().all(|output| output.monoid().is_none())
     }

@@ -177,7 +177,9 @@ impl Verifier<'_> {
         let is_legal = self.legal_for.is_some();
         let is_mask = |ty: Type| ty.is_vector() && (is_legal || ty.elem == PrimType::Bool);
         let is_abstract = match inst {
-            Inst::Library { .. } | Inst::LaneNumbers | Inst::MaskBits(_) => true,
+            Inst::Library { .. } | Inst::LaneNumbers | Inst::MaskBits(_) | Inst::Shuffle { .. } => {
+                true
+            }
             Inst::Op { .. } => result.is_vector(),
             _ => false,
         };
@@ -210,6 +212,13 @@ impl Verifier<'_> {
             }
             Inst::Extract { vector, lane } => {
                 lane < self.ty(vector).lanes && result == Type::scalar(self.ty(vector).elem)
+            }
+            Inst::Shuffle { args: [first, second], ref picks } => {
+                let ty = self.ty(first);
+                ty == self.ty(second)
+                    && result.is_vector()
+                    && result == Type { lanes: picks.len() as u8, ..ty }
+                    && picks.iter().all(|&pick| pick / 2 < ty.lanes)
             }
             Inst::Any(mask) => is_mask(self.ty(mask)) && result == Type::BOOL,
             Inst::MaskBits(mask) => is_mask(self.ty(mask)) && result == Type::scalar(PrimType::U64),
@@ -257,7 +266,7 @@ impl Verifier<'_> {
                 Spread::Contiguous if access.mask.is_none() => true,
                 Spread::Contiguous => can_gather && ty.bytes() == target.vector_bytes(),
                 Spread::Indexed(..) => can_gather && is_load && access.address.index.is_none(),
-                Spread::Strided(_) => false,
+                Spread::Strided(_) | Spread::Packed => false,
             };
             return require(is_available, Rule::Target);
         }
@@ -265,6 +274,9 @@ impl Verifier<'_> {
         require(access.mask.is_none_or(|mask| at_lanes(mask, PrimType::Bool)), Rule::Types)?;
         match access.spread {
             Spread::Contiguous => Ok(()),
+            Spread::Packed => {
+                require(ty.is_vector() && !is_load && access.mask.is_some(), Rule::Types)
+            }
             Spread::Strided(stride) => {
                 require(ty.is_vector() && self.are_words(&[stride]), Rule::Types)
             }

@@ -60,6 +60,7 @@ impl Specialiser<'_> {
             Intrinsic::Vjp2 => self.derivative(Mode::Reverse, &args[0], &args[1], &args[2])?,
             Intrinsic::WithVjp => self.with_adjoint(&args[0], &args[1], &args[2])?,
             Intrinsic::InRecursion => Scalar::bool(self.context.in_recursion).into(),
+            Intrinsic::IsConstant => Scalar::bool(args[0].operand().local().is_none()).into(),
             Intrinsic::Blank => {
                 let row = generics.types[0].clone().into();
                 self.placeholder(&Shape::Array(Dim::Known(args[0].operand()), row), false)?

@@ -207,7 +207,10 @@ impl<'a> Delay<'a> {
         for (inner, stmt) in outline.stmts_in(outline.extent(point)) {
             if inner == point {
                 let profile = self.subject.profiles().stmt(stmt);
-                element.cost = element.cost.saturating_add(profile.cost);
+                // Only the ends of a sweep pay for wrapping around.
+                let wraps = |result| matches!(outline.scalar(Atom::Value(result)), Some((Op::Mod, &[_, by])) if by == sweep.width);
+                let cost = if stmt.results.iter().copied().any(wraps) { 1 } else { profile.cost };
+                element.cost = element.cost.saturating_add(cost);
                 element.is_regular &= !profile.fails;
             }
             let Some(read) = Read::of(stmt) else { continue };

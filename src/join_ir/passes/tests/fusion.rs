@@ -121,7 +121,10 @@ fn a_producer_fuses_through_a_transposition() {
 
 #[test]
 fn a_producer_fuses_into_a_sequential_loop() {
-    assert_eq!(count("def main (xs: []i32) = foldl (-) 0 (map i32.popc xs)", ["sweep"]), [0]);
+    assert_eq!(
+        count("def main (xs: []i32) = foldl (\\s x -> x - s) 0 (map i32.popc xs)", ["sweep"]),
+        [0]
+    );
 }
 
 #[test]

@@ -85,11 +85,11 @@ fn an_unchanging_carrier_and_a_dead_one_go() {
     check(
         "simplify",
         "def main (n: i32) (k: i32) =
-           let (a, b, _) = loop (a, b, c) = (0, k, 1) for i < n do (a + b, b, c * i) in a + b",
+           let (a, b, _) = loop (a, b, c) = (0, k, 1) for i < n do (b - a, b, c * i) in a + b",
         expect![[r#"
             noinline fn main@0(n: i32, k: i32) -> (i32)
               a: i32 = loop (a%1: i32 = 0i32) for i < n
-                a%2: i32 = add.i32 k, a%1
+                a%2: i32 = sub.i32 k, a%1
                 continue a%2
               %0: i32 = add.i32 k, a
               yield %0
@@ -211,4 +211,23 @@ fn a_repeated_call_is_made_once() {
     let callee = "def f (x: i32) = loop x while x > 9 do x / 2";
     assert_eq!(count(&format!("{callee} def main x = f x + f x"), ["loop"]), [1]);
     assert_eq!(count(&format!("{callee} def main x = f x + f (x + 1)"), ["loop"]), [2]);
+}
+
+#[test]
+fn a_loop_that_only_accumulates_becomes_a_reduction() {
+    let loops = |body: &str| {
+        let source = format!(
+            "def main [n] (a: [n]i32) (k: i32) = loop (s, t) = (k, 1i32) for i < n do {body}"
+        );
+        count(&source, ["loop", "reduce"])
+    };
+    assert_eq!(loops("(s - a[i], i32.max t a[i])"), [0, 2]);
+    assert_eq!(loops("if a[i] > k then (s + a[a[i]] + 1, t) else (s, t * 3)"), [0, 2]);
+    assert_eq!(loops("(loop s for j < k do s ^ a[i] + j, t & a[i])"), [0, 3]);
+    for steered in ["(s * 3 + a[i], t)", "(a[i] - s, t)", "(s + t, t + a[i])", "(s + a[s & 1], t)"]
+    {
+        assert_eq!(loops(steered), [1, 0], "{steered}");
+    }
+    assert_eq!(loops("(if a[i] > k then 0 else s + 1, t)"), [1, 0]);
+    assert_eq!(count("def main (a: []f32) = foldl (+) 0 a", ["loop", "reduce"]), [1, 0]);
 }
