@@ -51,10 +51,11 @@ impl<'a> Numeral<'a> {
 
     /// The nearest value of type `ty`, or `None` if the number is outside its range.
     pub(crate) fn value(self, ty: PrimType) -> Option<Scalar> {
-        self.overflowing(ty).filter(|value| match ty.is_float() {
-            true => value.as_f64().is_finite(),
-            false => Some(value.as_int()) == self.integer(),
-        })
+        if ty.is_float() {
+            return self.overflowing(ty).filter(|value| value.as_f64().is_finite());
+        }
+        let integer = self.integer()?;
+        Some(Scalar::int(ty, integer)).filter(|value| value.as_int() == integer)
     }
 
     /// Like [`Self::value`], but an integer wraps and a float may become infinite.

@@ -9,8 +9,8 @@ use rustc_hash::FxHashMap;
 
 use super::read::{Reader, Reading};
 use super::{
-    Argument, Array, Extent, Form, InputError, Interface, LeafType, Parameter, Place, Problem,
-    Value,
+    Argument, Array, Extent, Form, InputError, Interface, Kind, LeafType, Parameter, Place,
+    Problem, Value,
 };
 
 /// One leaf of an argument, from a source other than a stream.
@@ -19,6 +19,19 @@ pub(crate) enum Given {
     Value(Value),
     /// In the textual format, to be read at the type of its parameter.
     Text(String),
+}
+
+impl Given {
+    fn read(self, kind: Kind) -> Result<Reading, Problem> {
+        match self {
+            Self::Value(value) => Ok(Reading { stated_sizes: value.shape().len(), value }),
+            Self::Text(text) => {
+                let mut reader = Reader::new(text.as_bytes());
+                let (reading, _) = reader.value(kind)?;
+                reader.end().map(|()| reading)
+            }
+        }
+    }
 }
 
 impl Interface {
@@ -35,20 +48,11 @@ impl Interface {
 
     /// Makes the leaves of the arguments from one `given` for each. `()` takes none.
     pub(crate) fn fit_arguments(&self, given: Vec<Given>) -> Result<Vec<Value>, InputError> {
-        let (mut given, mut args) = (given.into_iter(), Vec::new());
-        for slot in slots(&self.params) {
-            let is_unit = matches!(slot.param.layout.form, Form::Unit(_));
-            let value = match if is_unit { Some(Given::Value(false.into())) } else { given.next() }
-            {
-                None => Err(Problem::Missing),
-                Some(Given::Value(value)) => Ok(value),
-                Some(Given::Text(text)) => {
-                    let mut reader = Reader::new(text.as_bytes());
-                    reader.value(slot.ty.kind()).and_then(|it| reader.end().map(|()| it.value))
-                }
-            };
-            args.push(value.map_err(|problem| slot.error(None, problem))?);
-        }
+        let mut given = given.into_iter();
+        let args = gather(&self.params, |kind| {
+            let reading = given.next().ok_or(Problem::Missing).and_then(|leaf| leaf.read(kind));
+            (reading, None)
+        })?;
         given.next().map_or(Ok(args), |_| {
             Err(InputError { argument: None, place: None, problem: Problem::Extra })
         })
@@ -88,21 +92,33 @@ fn read_values(
     input: impl Read,
     is_whole: bool,
 ) -> Result<Vec<Value>, InputError> {
-    let (mut reader, mut sizes, mut readings) = (Reader::new(input), Sizes::default(), Vec::new());
-    for slot in slots(params) {
-        // `()` has only one value, so it takes no input.
-        let reading = if matches!(slot.param.layout.form, Form::Unit(_)) {
-            Ok(Reading { value: false.into(), stated_sizes: 0, place: reader.place() })
-        } else {
-            reader.value(slot.ty.kind())
-        };
-        let reading = reading.map_err(|problem| slot.error(Some(reader.place()), problem))?;
-        let checked = sizes.check(slot, &(&reading.value).into(), reading.stated_sizes);
-        checked.map_err(|problem| slot.error(Some(reading.place), problem))?;
-        readings.push(reading);
-    }
+    let mut reader = Reader::new(input);
+    let values = gather(params, |kind| match reader.value(kind) {
+        Ok((reading, start)) => (Ok(reading), Some(start)),
+        Err(problem) => (Err(problem), Some(reader.place())),
+    })?;
     if is_whole && let Err(problem) = reader.end() {
         return Err(InputError { argument: None, place: Some(reader.place()), problem });
+    }
+    Ok(values)
+}
+
+/// Takes each leaf from `next`, which also tells the place to blame, and checks the sizes.
+fn gather(
+    params: &[Parameter],
+    mut next: impl FnMut(Kind) -> (Result<Reading, Problem>, Option<Place>),
+) -> Result<Vec<Value>, InputError> {
+    let (mut sizes, mut readings) = (Sizes::default(), Vec::new());
+    for slot in slots(params) {
+        // `()` has only one value, so it takes no input.
+        let (reading, place) = match slot.param.layout.form {
+            Form::Unit(_) => (Ok(Reading { value: false.into(), stated_sizes: 0 }), None),
+            _ => next(slot.ty.kind()),
+        };
+        let reading = reading.map_err(|problem| slot.error(place, problem))?;
+        let checked = sizes.check(slot, &(&reading.value).into(), reading.stated_sizes);
+        checked.map_err(|problem| slot.error(place, problem))?;
+        readings.push(reading);
     }
     Ok(slots(params)
         .zip(readings)

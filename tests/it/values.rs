@@ -71,3 +71,9 @@ fn a_header_that_claims_more_than_a_memory_cap_is_refused() {
     let script = "ulimit -v 4000000; othala run main.fut -e floats < header";
     project().file("header", header).shell(script).failure(2, "input/too-large");
 }
+
+#[test]
+fn the_rows_of_an_empty_argument_get_their_size_on_the_command_line_too() {
+    let project = Project::new("def main [n] (rows: [][n]f32) (_: [n]f32) = rows");
+    assert_eq!(project.run("[] [1,2]", "").success(), "empty([0][2]f32)\n");
+}

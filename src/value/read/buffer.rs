@@ -51,4 +51,8 @@ impl Storage for Buffer {
     fn bytes(&self) -> &[u8] {
         &self.bytes[self.padding..]
     }
+
+    fn exclusive(&mut self) -> Option<*mut [u8]> {
+        Some(&raw mut self.bytes[self.padding..])
+    }
 }

@@ -26,7 +26,6 @@ pub(super) struct Reading {
     /// How many leading sizes the input states. `[]` says nothing of its rows, which are taken
     /// to have size zero.
     pub stated_sizes: usize,
-    pub place: Place,
 }
 
 impl<R: Read> Reader<R> {
@@ -34,7 +33,8 @@ impl<R: Read> Reader<R> {
         Self { scanner: Scanner::new(input) }
     }
 
-    pub(super) fn value(&mut self, expected: Kind) -> Result<Reading, Problem> {
+    /// The next value, and where it starts.
+    pub(super) fn value(&mut self, expected: Kind) -> Result<(Reading, Place), Problem> {
         let token = self.scanner.next()?;
         let place = self.place();
         let (array, stated_sizes) = match token {
@@ -42,7 +42,7 @@ impl<R: Read> Reader<R> {
             Token::Binary => (binary::read(&mut self.scanner, expected)?, expected.rank),
             _ => text::read(&mut self.scanner, token, expected)?,
         };
-        Ok(Reading { value: array.into_value(), stated_sizes, place })
+        Ok((Reading { value: array.into_value(), stated_sizes }, place))
     }
 
     /// Checks that only white space and comments are left.

@@ -90,7 +90,7 @@ impl<R: Read> Scanner<R> {
     /// Takes the rest of a word, and a comment that touches it. Tells whether there was a word.
     fn word(&mut self) -> Result<bool, Problem> {
         while let Some(byte) =
-            self.peek()?.filter(|&byte| !byte.is_ascii_whitespace() && !is_mark(byte))
+            self.take_plain()?.filter(|&byte| !byte.is_ascii_whitespace() && !is_mark(byte))
         {
             self.take(byte);
             if self.token.ends_with(b"--") {
@@ -135,8 +135,22 @@ impl<R: Read> Scanner<R> {
         Ok(found)
     }
 
+    /// Takes the letters and digits that have arrived in one step, and peeks at what follows.
+    fn take_plain(&mut self) -> Result<Option<u8>, Problem> {
+        let arrived = self.input.buffer();
+        let length = arrived.iter().take_while(|&&byte| byte.is_ascii_alphanumeric()).count();
+        self.token.extend_from_slice(&arrived[..length]);
+        self.input.consume(length);
+        self.cursor.offset += length as u64;
+        self.peek()
+    }
+
+    #[inline]
     fn peek(&mut self) -> Result<Option<u8>, Problem> {
-        Ok(self.input.fill_buf()?.first().copied())
+        match self.input.buffer() {
+            [] => Ok(self.input.fill_buf()?.first().copied()),
+            [first, ..] => Ok(Some(*first)),
+        }
     }
 
     fn take(&mut self, byte: u8) {

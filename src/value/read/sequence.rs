@@ -33,7 +33,7 @@ impl Value {
 
 impl<R: Read> Reader<R> {
     fn numbered(&mut self, position: usize, kind: Kind) -> Result<Value, InputError> {
-        self.value(kind).map(|reading| reading.value).map_err(|problem| InputError {
+        self.value(kind).map(|(reading, _)| reading.value).map_err(|problem| InputError {
             argument: Some((position, kind.to_string())),
             place: Some(self.place()),
             problem,
