@@ -74,6 +74,9 @@ impl<'p> Lowering<'_, 'p> {
         }
         let before = self.b.current();
         self.open_round(looped, &inits, bound);
+        if bound.is_some() {
+            self.poll_interrupt(bound);
+        }
         self.block(looped.body, &[]);
         let round = self.close_round();
         self.b.resume(before);
@@ -130,7 +133,6 @@ impl<'p> Lowering<'_, 'p> {
             exits: Vec::new(),
             divergent: None,
         });
-        self.poll_interrupt(bound);
     }
 
     /// Ends the body. Its jumps have dealt with the references of its frame.
@@ -203,6 +205,10 @@ impl<'p> Lowering<'_, 'p> {
                 .exits
                 .push(Arrival { held, ..exhausted(self.b.current(), &round.carriers, values) });
         } else {
+            // Many `while` loops are searches that end at once, and so never pay for this.
+            if round.counter.is_none() {
+                self.poll_interrupt(None);
+            }
             self.hand_over(held, owners(&values));
             let next = round.counter.map(|(index, _)| self.b.add_int(index, 1));
             let args = self.header_args(&round.carried, &values, next);
