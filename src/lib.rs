@@ -29,6 +29,10 @@ pub use value::{Argument, Array, Element, Format, Kind, Stats, Value};
 pub use value::{Extent, Form, Interface, Layout, LeafType, Parameter};
 pub use value::{Fault, InputError, Place, Problem, RunError};
 
+#[cfg(doctest)]
+#[doc = include_str!("../README.md")]
+struct Readme;
+
 // These serve Othala's own command line and tests, and may change in any release.
 #[doc(hidden)]
 pub use driver::{Culprit, Differential, Disagreement, Verdict, aliases, syntax_tree, test_block};

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Times Othala's hosts against `othala run` and against Numba, and prints Markdown tables.
+"""Times Othala's hosts against `othala run` and Numba, and its reading of text against Futhark's.
 
-Needs the packages `othala`, `numba` and `futhark-server`, and
-`cargo build --release --bins --examples`.
+Prints Markdown tables. Needs the packages `othala`, `numba` and `futhark-server`, `futhark` on
+PATH, and `cargo build --release --bins --examples`.
 """
 
 import argparse
@@ -24,6 +24,7 @@ import othala
 ROOT = Path(__file__).resolve().parents[2]
 WORKLOADS = ROOT / "benches/workloads"
 NAMES = ("heat", "mandelbrot", "black_scholes")
+TEXT_TYPES = ("[1000000]bool", "[1000000]i32", "[1000000]f32", "[1000][1000]f64")
 SEED = 1
 
 
@@ -102,12 +103,31 @@ def edits() -> None:
             print(f"| {name} | {ours:.1f} | {theirs:.0f} | {theirs / ours:.0f} |")
 
 
+def text(build: Path) -> None:
+    print("| Reading text, ms | Othala | `futhark c` | Ratio |\n|---|---|---|---|")
+    with tempfile.TemporaryDirectory() as folder:
+        program, data = Path(folder, "count.fut"), Path(folder, "values")
+
+        def read(*command: str | Path) -> None:
+            with data.open() as values:
+                subprocess.run(command, stdin=values, stdout=subprocess.DEVNULL, check=True)
+
+        for ty in TEXT_TYPES:
+            program.write_text(f"def main (xs: {ty}) = length xs")
+            subprocess.run(["futhark", "c", program], check=True)
+            data.write_bytes(subprocess.check_output([build / "othala", "dataset", "-g", ty]))
+            ours = best_ms(partial(read, build / "othala", "run", program), 5)
+            theirs = best_ms(partial(read, program.with_suffix("")), 5)
+            print(f"| `{ty}` | {ours:.0f} | {theirs:.0f} | {theirs / ours:.1f} |")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--build", type=Path, default=ROOT / "target/release")
     parser.add_argument("--runs", type=int, default=20)
     options = parser.parse_args()
-    for table in (overhead, partial(speed, options.build, options.runs), edits):
+    build = options.build
+    for table in (overhead, partial(speed, build, options.runs), edits, partial(text, build)):
         table()
         print()
 

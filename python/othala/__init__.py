@@ -7,8 +7,9 @@ array([2, 4, 6], dtype=int32)
 """
 
 from othala._errors import ArgumentError, CompileError, CompileWarning, Error, RunError
+from othala._native import VERSION as __version__
 from othala._native import EntryPoint, Gift, Opaque
-from othala._program import Program, compile, give, load
+from othala._program import Program, compile, give, load, release_memory
 
 __all__ = [
     "ArgumentError",
@@ -20,7 +21,9 @@ __all__ = [
     "Opaque",
     "Program",
     "RunError",
+    "__version__",
     "compile",
     "give",
     "load",
+    "release_memory",
 ]

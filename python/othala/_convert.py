@@ -14,11 +14,14 @@ def convert(value: object, dtype: str, rank: int, subject: str) -> NDArray[Any]:
     Python's floats have no width of their own, so they are rounded, as literals are. Every other
     number must stay exactly what it is.
     """
+    refuse_masks(value, subject)
     target = np.dtype(dtype)
     try:
         source = _numbers(value, target)
     except (TypeError, ValueError) as cause:
         raise ArgumentError(f"{subject}: {cause}") from None
+    if isinstance(value, list | tuple) and source.size == 0 and source.ndim < rank:
+        source = source.reshape(source.shape + (0,) * (rank - source.ndim))
     if source.ndim != rank:
         raise ArgumentError(
             f"{subject}: expected {_describe(rank)}, found {_describe(source.ndim)}"
@@ -38,6 +41,12 @@ def convert(value: object, dtype: str, rank: int, subject: str) -> NDArray[Any]:
             f"if that is intended, convert it first, as with `.astype(numpy.{target})`"
         )
     return converted
+
+
+def refuse_masks(value: object, subject: str) -> None:
+    """The memory of a masked array also holds the elements that are masked."""
+    if isinstance(value, np.ma.MaskedArray) and np.ma.is_masked(value):
+        raise ArgumentError(f"{subject}: it has masked elements; use `.filled` or `.compressed`")
 
 
 def _numbers(value: object, target: np.dtype[Any]) -> NDArray[Any]:

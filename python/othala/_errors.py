@@ -4,6 +4,8 @@
 class Error(Exception):
     """Any error of Othala's. It prints as the command line shows it."""
 
+    __module__ = "othala"
+
     code: str | None
     """The code of the first diagnostic, such as `run/index-out-of-bounds`, if there is one."""
 

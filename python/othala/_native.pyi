@@ -1,10 +1,23 @@
 import os
 from typing import Any, Self, final
 
-__all__ = ["Compiled", "EntryPoint", "Gift", "Opaque", "bundle", "forked", "set_main_thread"]
+__all__ = [
+    "VERSION",
+    "Compiled",
+    "EntryPoint",
+    "Gift",
+    "Opaque",
+    "bundle",
+    "forked",
+    "restore_opaque",
+    "set_main_thread",
+]
+
+VERSION: str
 
 def bundle(path: str | os.PathLike[str], text: str | None) -> str: ...
 def forked() -> None: ...
+def restore_opaque(ty: str, data: bytes) -> Opaque: ...
 def set_main_thread(ident: int) -> None: ...
 
 @final
@@ -13,6 +26,7 @@ class Compiled:
     @property
     def recipe(self) -> tuple[str, int | None, bool]: ...
     def entry_points(self) -> list[EntryPoint]: ...
+    def release_memory(self) -> None: ...
     def warnings(self) -> list[str]: ...
 
 @final

@@ -27,12 +27,12 @@ class Program:
     __module__ = "othala"
 
     def __init__(self, compiled: _native.Compiled) -> None:
-        self.__compiled = compiled
+        self._compiled = compiled
         self.__entry_points = {entry.__name__: entry for entry in compiled.entry_points()}
         vars(self).update(self.__entry_points)
 
     def __getattr__(self, name: str) -> EntryPoint:
-        known = ", ".join(self) or "none"
+        known = ", ".join(self) or "none, as no function is `main` or declared with `entry`"
         raise AttributeError(f"the program has no entry point {name!r}; it has {known}")
 
     def __getitem__(self, name: str) -> EntryPoint:
@@ -42,7 +42,7 @@ class Program:
         return iter(self.__entry_points)
 
     def __reduce__(self) -> tuple[object, tuple[Recipe]]:
-        return restore, (self.__compiled.recipe,)
+        return restore, (self._compiled.recipe,)
 
     def __repr__(self) -> str:
         return f"<othala.Program with {', '.join(self) or 'no entry point'}>"
@@ -56,8 +56,8 @@ def load(
     A call uses `threads` threads, by default one for each core. With `strict`, the alias checker
     goes by written signatures alone.
     """
-    # A missing file is reported as Python reports it.
-    Path(path).stat()
+    # A file that cannot be read is reported as Python reports it.
+    Path(path).open("rb").close()
     return _build(_native.bundle(path, None), threads, strict)
 
 
@@ -72,6 +72,11 @@ def give(value: object) -> Gift:
     A result may then lie in the same memory, and the old value must not be used again.
     """
     return Gift(value)
+
+
+def release_memory(program: Program) -> None:
+    """Returns to the system the free memory that a program keeps to make its next call faster."""
+    program._compiled.release_memory()
 
 
 def _build(sources: str, threads: int | None, strict: bool) -> Program:

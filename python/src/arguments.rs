@@ -8,7 +8,7 @@ use pyo3::prelude::*;
 use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyTuple};
 
-use crate::buffer::{Imported, dtype};
+use crate::buffer::{Imported, dtype, ndarray};
 use crate::entry::Parameter;
 use crate::errors::refuse;
 use crate::opaque::Opaque;
@@ -145,6 +145,7 @@ impl<'p, 'py> Arguments<'p, 'py> {
         kind: Kind,
         place: Place<'p>,
     ) -> PyResult<Leaf> {
+        refuse_masks(object, place)?;
         let imported = Imported::of(object, kind);
         if !place.is_given {
             let imported = match imported {
@@ -216,6 +217,16 @@ fn convert<'py>(
     static CONVERT: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let convert = CONVERT.import(object.py(), "othala._convert", "convert")?;
     convert.call1((object, dtype(kind.elem), kind.rank, place.subject))
+}
+
+fn refuse_masks(object: &Bound<'_, PyAny>, place: Place<'_>) -> PyResult<()> {
+    static REFUSE: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    if !object.is_exact_instance(ndarray(object.py())?) {
+        REFUSE
+            .import(object.py(), "othala._convert", "refuse_masks")?
+            .call1((object, place.subject))?;
+    }
+    Ok(())
 }
 
 fn components<'py>(object: &Bound<'py, PyAny>, count: usize) -> Option<Vec<Bound<'py, PyAny>>> {

@@ -13,6 +13,13 @@ use othala::{Array, Kind, PrimType};
 use pyo3::buffer::PyUntypedBuffer;
 use pyo3::ffi;
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
+
+/// The class of NumPy's arrays.
+pub(crate) fn ndarray(py: Python<'_>) -> PyResult<&Bound<'_, PyAny>> {
+    static NDARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    NDARRAY.import(py, "numpy", "ndarray")
+}
 
 /// NumPy's name for a scalar type.
 pub(crate) fn dtype(elem: PrimType) -> &'static str {

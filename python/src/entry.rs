@@ -89,7 +89,7 @@ impl EntryPoint {
         }
     }
 
-    /// The object for each parameter.
+    /// The object for each parameter. A `()` may be left out.
     fn bind<'py>(
         &self,
         args: &Bound<'py, PyTuple>,
@@ -110,8 +110,11 @@ impl EntryPoint {
                 return Err(refuse(&self.params[position].subject, "it is passed twice"));
             }
         }
-        let require = |(object, param): (Option<_>, &Parameter)| {
-            object.ok_or_else(|| refuse(&param.subject, "it is missing"))
+        let require = |(object, param): (Option<_>, &Parameter)| match param.structure {
+            Structure::Unit(_) => {
+                Ok(object.unwrap_or_else(|| PyTuple::empty(args.py()).into_any()))
+            }
+            _ => object.ok_or_else(|| refuse(&param.subject, "it is missing")),
         };
         objects.into_iter().zip(&self.params).map(require).collect()
     }

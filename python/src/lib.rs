@@ -24,7 +24,10 @@ mod _native {
     #[pymodule_export]
     use crate::interrupt::set_main_thread;
     #[pymodule_export]
-    use crate::opaque::Opaque;
+    use crate::opaque::{Opaque, restore_opaque};
     #[pymodule_export]
     use crate::program::{Compiled, bundle, forked};
+
+    #[pymodule_export]
+    const VERSION: &str = env!("CARGO_PKG_VERSION");
 }

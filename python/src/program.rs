@@ -65,6 +65,10 @@ impl Compiled {
         Ok(program.entry_points().iter().map(entry).collect())
     }
 
+    fn release_memory(&self) -> PyResult<()> {
+        self.program().map(|program| program.release_memory())
+    }
+
     fn warnings(&self) -> PyResult<Vec<String>> {
         let program = self.program()?;
         let report = program.warnings();

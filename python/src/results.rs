@@ -3,11 +3,10 @@
 use othala::{Array, PrimType, Scalar, Value};
 use pyo3::IntoPyObjectExt;
 use pyo3::prelude::*;
-use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyDict, PyTuple};
 
 use crate::arguments::GivenArray;
-use crate::buffer::{Exported, dtype};
+use crate::buffer::{Exported, dtype, ndarray};
 use crate::opaque::Opaque;
 use crate::structure::Structure;
 
@@ -66,7 +65,6 @@ impl<'py> Builder<'_, 'py> {
     }
 
     fn array(&self, array: Array) -> PyResult<Bound<'py, PyAny>> {
-        static NDARRAY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         let array = array.unshared();
         let (shape, dtype) = (PyTuple::new(self.py, array.shape())?, dtype(array.elem()));
         let start = array.bytes().as_ptr().addr();
@@ -75,6 +73,6 @@ impl<'py> Builder<'_, 'py> {
             Some(gift) => (gift.object.clone(), start - gift.addresses.start),
             None => (Exported::new(array).into_bound_py_any(self.py)?, 0),
         };
-        NDARRAY.import(self.py, "numpy", "ndarray")?.call1((shape, dtype, memory, offset))
+        ndarray(self.py)?.call1((shape, dtype, memory, offset))
     }
 }

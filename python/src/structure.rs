@@ -1,6 +1,5 @@
 //! How the leaves of a type appear in Python.
 
-use itertools::Itertools;
 use othala::{Form, Kind, Layout};
 
 /// A `usize` is a position among the leaves of the whole type.
@@ -33,28 +32,7 @@ impl Structure {
             Form::Record(fields) => {
                 Self::Record(fields.iter().map(|(name, it)| (name.to_string(), part(it))).collect())
             }
-            _ => Self::Opaque { ty: spell(form, layout), leaves: form.leaves() },
+            _ => Self::Opaque { ty: form.spell(&layout.leaves, true), leaves: form.leaves() },
         }
-    }
-}
-
-fn spell(form: &Form, layout: &Layout) -> String {
-    let part = |form| spell(form, layout);
-    match form {
-        Form::Scalar(leaf) => layout.leaves[*leaf].elem.to_string(),
-        Form::Unit(_) => "()".into(),
-        Form::Array(row) => format!("[]{}", part(row)),
-        Form::Tuple(components) => format!("({})", components.iter().map(part).format(", ")),
-        Form::Record(fields) => {
-            let fields = fields.iter().map(|(name, form)| format!("{name}: {}", part(form)));
-            format!("{{{}}}", fields.format(", "))
-        }
-        Form::Sum { constructors, .. } => {
-            let spelt = constructors.iter().map(|(name, payload)| {
-                std::iter::once(format!("#{name}")).chain(payload.iter().map(part)).join(" ")
-            });
-            format!("({})", spelt.format(" | "))
-        }
-        Form::Abstract(name, hidden) => format!("({name} = {})", part(hidden)),
     }
 }

@@ -58,6 +58,8 @@ def test_errors_have_a_code_and_show_the_source():
 def test_bad_requests_raise_pythons_own_errors(tmp_path):
     with pytest.raises(FileNotFoundError):
         othala.load(tmp_path / "missing.fut")
+    with pytest.raises(IsADirectoryError):
+        othala.load(tmp_path)
     with pytest.raises(ValueError, match="threads"):
         othala.compile("", threads=0)
 
@@ -67,12 +69,13 @@ def test_the_compilers_warnings_are_pythons():
         othala.compile("def main = 1")
 
 
-def test_the_documentation_is_right(monkeypatch):
+@pytest.mark.parametrize("page", ["README.md", "docs/python.md"])
+def test_the_documentation_is_right(monkeypatch, page):
     monkeypatch.chdir(ROOT)
     # The fence that closes an example is not part of its output.
-    text = (ROOT / "docs/python.md").read_text().replace("```", "")
+    text = (ROOT / page).read_text().replace("```", "")
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS)
-    guide = runner.run(doctest.DocTestParser().get_doctest(text, {}, "python.md", None, 0))
+    guide = runner.run(doctest.DocTestParser().get_doctest(text, {}, page, None, 0))
     for outcome in [guide, doctest.testmod(othala)]:
         assert (outcome.failed, outcome.attempted > 0) == (0, True)
 

@@ -1,14 +1,10 @@
 """`othala server`, driven by the `futhark-server` client."""
 
 import json
-import os
-from pathlib import Path
 
 import numpy as np
 import pytest
 from futhark_server import Failure, Server
-
-OTHALA = os.environ.get("OTHALA", Path(__file__).parents[2] / "target/debug/othala")
 
 PROGRAM = """
 type point = {x: f32, y: f32}
@@ -28,14 +24,15 @@ entry grow (s: shape) : shape =
   case #pair (b, i) j -> #pair (!b, i + j) j
 entry make (x: i32) = counter.make x
 entry get (c: counter.t) = counter.get c
+entry tuned = #[param(width)] 4i64
 """
 
 
 @pytest.fixture
-def server(tmp_path):
+def server(executable, tmp_path):
     path = tmp_path / "main.fut"
     path.write_text(PROGRAM)
-    with Server(OTHALA, "server", path) as running:
+    with Server(executable, "server", "--profile", path) as running:
         yield running
     assert running.proc.returncode == 0
 
@@ -46,7 +43,7 @@ def put(server, **values):
 
 
 def test_entry_points_are_described(server):
-    assert server.cmd_entry_points() == ["stats", "clear", "norm", "flip", "grow", "make", "get"]
+    assert " ".join(server.cmd_entry_points()) == "stats clear norm flip grow make get tuned"
     assert server.cmd_inputs("clear") == ["*[][]i32", "i64"]
     assert server.cmd_inputs("flip") == ["[]point"]
     assert server.cmd_output("stats") == ["(f64, i64)"]
@@ -60,8 +57,37 @@ def test_entry_points_are_described(server):
     }
     assert set(kinds) <= set(server.cmd_types())
     assert {name: server.cmd("kind", name)[0] for name in kinds} == kinds
-    assert server.cmd_tuning_params("stats") == []
-    assert json.loads(server.cmd_report()[0])["events"] == []
+
+
+def test_a_tuning_parameter_can_be_set(server, tmp_path):
+    assert server.cmd_tuning_params("tuned") == ["width user"]
+    assert server.cmd("tuning_param_class", "width") == ["user"]
+    server.cmd_call("tuned", "before")
+    (tmp_path / "main.fut").unlink()
+    server.cmd("set_tuning_param", "width", "9")
+    server.cmd_call("tuned", "after")
+    assert (server.get_value("before"), server.get_value("after")) == (4, 9)
+
+
+def test_the_profile_has_the_calls_since_the_last_report(server):
+    def names_reported():
+        return [event["name"] for event in json.loads(server.cmd_report()[0])["events"]]
+
+    for number, command in enumerate(["clear", "pause_profiling", "unpause_profiling"]):
+        server.cmd_call("tuned", f"out{number}")
+        server.cmd(command)
+    put(server, x=np.int32(7))
+    server.cmd_call("make", "c", "x")
+    assert (names_reported(), names_reported()) == (["tuned", "make"], [])
+
+
+def test_a_consumed_variable_can_only_be_freed(server):
+    put(server, m=np.int32([[1, 2]]), row=np.int64(0))
+    server.cmd_call("clear", "out", "m", "row")
+    with pytest.raises(Failure, match="consumed `m`"):
+        server.cmd("shape", "m")
+    server.cmd_free("m")
+    assert server.get_value("out").tolist() == [[0, 2]]
 
 
 def test_a_tuple_result_is_one_variable(server):
@@ -132,7 +158,6 @@ def test_an_opaque_value_is_stored_and_restored(server):
 @pytest.mark.parametrize(
     ("command", "message"),
     [
-        ("call clear out m far", "out of bounds"),
         ("call clear m m far", "already is a variable `m`"),
         ("call clear out m", "must be 2, not 1"),
         ("call get out far", "has the type i64, not counter.t"),
@@ -143,7 +168,8 @@ def test_an_opaque_value_is_stored_and_restored(server):
         ("zip out []point one two", "different shapes"),
         ("construct out shape circle", "no variant `circle`"),
         ("restore missing.data out i32", "cannot read"),
-        ("set_tuning_param size 1", "no tuning parameter"),
+        ("set_tuning_param size 1", "not a tuning parameter"),
+        ("set_tuning_param width wide", "not an integer"),
         ("rename m", "no command"),
     ],
 )

@@ -1,6 +1,7 @@
 """What goes into a call and what comes out."""
 
 import gc
+import pickle
 import weakref
 
 import numpy as np
@@ -72,7 +73,8 @@ def test_any_layout_is_accepted(program):
 
 def test_conversions_that_lose_nothing_are_made(program):
     assert program.add(np.arange(2), range(2)).tolist() == [0, 2]
-    assert program.add([], ()).shape == (0,)
+    assert program.add([], ()).shape == program.row_sums([]).shape == (0,)
+    assert program.add(np.ma.masked_equal(ints(1), 2), [1]).tolist() == [2]
     assert program.of_f32(3, [0.1])[1][0] == np.float32(0.1)
     assert np.isnan(program.of_f32(float("inf"), np.array([np.nan]))[1][0])
     assert program.of_u8(1, np.frombuffer(b"ab", np.uint8))[1].tobytes() == b"ba"
@@ -123,6 +125,8 @@ def test_a_lossy_conversion_names_its_parameter(program, ty, value):
         (lambda p: p.nest({"x": 1}, ()), "a dict with the keys x, y"),
         (lambda p: p.nest({"x": 1, "y": 2}, ()), "a tuple of 2 values, found 2"),
         (lambda p: p.read(p.box(1, 2)), "expected a handle of type"),
+        (lambda p: p.add(np.ma.masked_equal(ints(1, 2), 2), [1, 2]), "xs.*masked"),
+        (lambda p: p.box(np.ma.masked, 1), "w.*masked"),
         (lambda p: p.read(1), "expected a handle of type"),
         (lambda p: p.of_bool(True, np.array([2], np.uint8).view(bool)), "other than 0 and 1"),
     ],
@@ -137,7 +141,7 @@ def test_arguments_can_be_named(program):
 
 
 def test_tuples_and_records_are_tuples_and_dicts(program):
-    record, array, unit = program.nest({"y": (2, [3]), "x": 0.5}, ())
+    record, array, unit = program.nest({"y": (2, [3]), "x": 0.5})
     assert (record, array.tolist(), unit) == ({"sum": 2.5}, [3], ())
 
 
@@ -146,6 +150,13 @@ def test_other_values_are_handles(program):
     assert program.area(program.box(2, 3)) == 6
     assert program.read(program.one()) == 1
     assert othala.compile(SOURCE).area(program.box(2, 4)) == 8
+
+
+def test_handles_pickle(program):
+    handles = program.box(2, 3), program.pairs([4, 5]), program.pairs([]), program.one()
+    box, pairs, none, one = pickle.loads(pickle.dumps(handles))
+    assert (program.area(box), program.read(one)) == (6, 1)
+    assert (program.firsts(pairs).tolist(), program.firsts(none).tolist()) == ([4, 5], [])
 
 
 def test_a_handle_keeps_its_value_until_it_is_given_away(program):

@@ -8,9 +8,10 @@ use std::{fmt, fs};
 use clap::Args;
 use serde_json::{Value as Json, json};
 
+use super::cases::Cases;
 use super::{Backend, Status, print};
-use crate::test_block::{Case, Expected, Failure, Tests, find_programs, is_excluded};
-use crate::{Error, Options, Program, Root};
+use crate::test_block::{Case, Expected, Failure, Harness, Tests, is_excluded};
+use crate::{Error, Options, Program};
 
 /// A case is timed for at least this long.
 const LEAST_TIME: Duration = Duration::from_millis(500);
@@ -22,15 +23,8 @@ const MOST_RUNS: usize = 100_000;
 /// Time the cases of test blocks
 #[derive(Args)]
 pub(super) struct Bench {
-    /// Programs, and folders to search for them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// Time only the cases of this entry point
-    #[arg(short, long, value_name = "ENTRY")]
-    entry_point: Option<String>,
-    /// Leave out the files and cases with this tag
-    #[arg(long, value_name = "TAG", alias = "exclude-case")]
-    exclude: Vec<String>,
+    #[command(flatten)]
+    cases: Cases,
     /// The least number of timed calls
     #[arg(short, long, value_name = "N", default_value = "10")]
     runs: NonZeroUsize,
@@ -49,13 +43,17 @@ pub(super) struct Bench {
 
 impl Bench {
     pub(super) fn run(mut self) -> Result<Status, Error> {
-        self.exclude.push("nobench".into());
+        self.cases.exclude.push("nobench".into());
         let options = self.backend.options(Options::from_env()?);
         let (mut results, mut status) = (json!({}), Status::Success);
-        for file in find_programs(&self.paths)? {
+        for file in self.cases.files()? {
             if !self.time_file(&file, &options, &mut results)? {
                 status = Status::Rejected;
             }
+        }
+        if results == json!({}) {
+            let help = "a case is a line such as `-- input { 1 }` after a line `-- ==`";
+            return Err(Error::bad_option("there is no case to time", help));
         }
         if let Some(path) = &self.json {
             fs::write(path, format!("{results}\n"))
@@ -68,12 +66,13 @@ impl Bench {
     fn time_file(&self, file: &Path, options: &Options, results: &mut Json) -> Result<bool, Error> {
         let tests = Tests::read(file)?;
         let mut cases: Vec<_> = tests.titled_cases().filter(|it| self.wants(it.1)).collect();
-        if cases.is_empty() || is_excluded(&tests.tags, &self.exclude) {
+        if cases.is_empty() || is_excluded(&tests.tags, &self.cases.exclude) {
             return Ok(true);
         }
         cases.sort_by_key(|(_, case)| tests.cases.iter().position(|it| it.entry == case.entry));
         let width = cases.iter().map(|(title, _)| title.chars().count() + 1).max().unwrap_or(0);
-        let (program, mut all_pass) = (crate::compile(Root::Path(file), options)?, true);
+        let harness = &Harness::new(file, options.clone(), self.cases.timeout);
+        let (program, mut all_pass) = (harness.compile()?, true);
         for group in cases.chunk_by(|(_, a), (_, b)| a.entry == b.entry) {
             let heading = match &*group[0].1.entry {
                 "main" => file.display().to_string(),
@@ -81,7 +80,7 @@ impl Bench {
             };
             print(|out| writeln!(out, "{heading}"))?;
             for (title, case) in group {
-                let timed = self.time_case(file, &program, options, case);
+                let timed = harness.in_time(|| self.time_case(harness, &program, case));
                 all_pass &= timed.is_ok();
                 let (line, result) = match timed {
                     Ok(times) => {
@@ -97,25 +96,25 @@ impl Bench {
     }
 
     fn wants(&self, case: &Case) -> bool {
-        self.entry_point.as_ref().is_none_or(|entry| *entry == case.entry)
-            && !is_excluded(&case.tags, &self.exclude)
+        self.cases.entry_point.as_ref().is_none_or(|entry| *entry == case.entry)
+            && !is_excluded(&case.tags, &self.cases.exclude)
             && !matches!(case.expected, Expected::Error(_))
     }
 
     /// Checks the results of a warm-up call, and times the calls after it.
     fn time_case(
         &self,
-        file: &Path,
+        harness: &Harness<'_>,
         program: &Program,
-        options: &Options,
         case: &Case,
     ) -> Result<Times, Failure> {
         let entry = program.entry_point(&case.entry)?;
-        let args = case.arguments(file, entry, options)?;
-        case.verify(file, entry, &args, &program.call(&case.entry, &args)?)?;
+        let args = case.arguments(harness, entry)?;
+        let call = || harness.call(program, &case.entry, &args);
+        case.verify(harness, entry, &args, &call()?.results)?;
         let (start, mut times) = (Instant::now(), Times::default());
         while !self.has_enough(&times, start.elapsed()) {
-            times.add(program.measure(&case.entry, &args)?.time);
+            times.add(call()?.time);
         }
         Ok(times)
     }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 
 use super::{Status, choice, print, print_report};
-use crate::test_block::{Tests, find_programs, is_excluded};
+use crate::test_block::{Harness, Tests, find_programs, is_excluded};
 use crate::{Differential, Disagreement, Error, Options, Root, Target, Verdict};
 
 /// The default of `--steps` under `--tests`: about a second for each stage.
@@ -106,9 +106,10 @@ impl Diff {
             tally.disagreed += 1;
             return print(|out| writeln!(out, "{}: {}", file.display(), blame(flaw)));
         }
+        let harness = Harness::new(file, options.clone(), None);
         for (position, case) in tests.cases.iter().enumerate() {
             let entry = program.entry_point(&case.entry);
-            let Ok(args) = entry.and_then(|entry| case.arguments(file, entry, options)) else {
+            let Ok(args) = entry.and_then(|entry| case.arguments(&harness, entry)) else {
                 tally.without_values += 1;
                 continue;
             };

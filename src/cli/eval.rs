@@ -26,7 +26,7 @@ impl Eval {
         let options = self.backend.options(Options::from_env()?);
         let mut session = Session::new(self.file.as_deref(), &options)?;
         for input in &self.inputs {
-            if let Some(value) = session.enter(input)? {
+            if let Some(value) = session.enter(input, &false.into())? {
                 print(|out| writeln!(out, "{value}"))?;
             }
         }

@@ -1,6 +1,7 @@
 //! `othala explain`
 
 use clap::Args;
+use itertools::Itertools;
 
 use super::{Status, print};
 use crate::Error;
@@ -16,16 +17,22 @@ pub(super) struct Explain {
 impl Explain {
     pub(super) fn run(self) -> Result<Status, Error> {
         let text = match &self.code {
-            None => itertools::join(entries().map(|(code, _)| code), "\n"),
-            Some(wanted) => {
-                let (code, entry) =
-                    entries().find(|(code, _)| code == wanted).ok_or_else(|| {
-                        let message = format!("`{wanted}` is not the code of a diagnostic");
-                        Error::bad_option(message, "`othala explain` lists the codes")
-                    })?;
-                format!("# {code}\n\n{entry}")
-            }
+            None => entries().map(|(code, _)| code).join("\n"),
+            Some(wanted) => explain(wanted)?,
         };
         print(|out| writeln!(out, "{text}")).map(|()| Status::Success)
     }
+}
+
+/// Takes a code, also as a message shows it, or a name, which several phases may have.
+fn explain(wanted: &str) -> Result<String, Error> {
+    let bare = wanted.split_once('[').map_or(wanted, |(_, rest)| rest.trim_end_matches([']', ':']));
+    let is_wanted = |code: &str| code == bare || code.split('/').next_back() == Some(bare);
+    let found = entries().filter(|(code, _)| is_wanted(code));
+    let text = found.map(|(code, entry)| format!("# {code}\n\n{entry}")).join("\n\n");
+    if text.is_empty() {
+        let message = format!("`{wanted}` is not the code of a diagnostic");
+        return Err(Error::bad_option(message, "`othala explain` lists the codes"));
+    }
+    Ok(text)
 }

@@ -3,6 +3,7 @@
 mod aliases;
 mod bench;
 mod build;
+mod cases;
 mod check;
 mod dataset;
 mod diff;
@@ -24,6 +25,7 @@ use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Parser, ValueEnum, value_parser};
 use strum::VariantNames;
 
+use crate::driver::tuning;
 use crate::{Engine, Error, Lowering, Options, Program, Report, Root, Target};
 
 /// Runs the subcommand that the arguments of the process name, or else the program that
@@ -154,6 +156,9 @@ struct Backend {
     /// Return freed memory to the system at once, so that a memory checker can follow it
     #[arg(long)]
     no_pooling: bool,
+    /// Give a value to the expressions marked #[param(NAME)]
+    #[arg(long, value_name = "NAME=INTEGER", value_parser = |text: &str| tuning::setting(text).ok_or("expected NAME=INTEGER"))]
+    param: Vec<(String, i64)>,
 }
 
 impl Backend {
@@ -165,6 +170,7 @@ impl Backend {
             target: self.target,
             threads: NonZeroUsize::new(self.num_threads.into()),
             pool_memory: !self.no_pooling,
+            tuning: self.param.clone(),
             ..defaults
         }
     }

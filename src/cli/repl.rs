@@ -3,10 +3,14 @@
 use std::env;
 use std::io::{self, IsTerminal};
 use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use clap::Args;
 use rustyline::DefaultEditor;
 use rustyline::error::ReadlineError;
+use signal_hook::consts::SIGINT;
+use signal_hook::flag;
 
 use super::{Backend, Status, print, print_report};
 use crate::driver::Session;
@@ -21,7 +25,7 @@ Enter an expression to see its value, or a declaration to keep it.
   :type EXPR   show the type of an expression
   :help        show this text
   :quit        leave, as Ctrl-D does
-The start of a command is enough, as in :t.";
+The start of a command is enough, as in :t. Ctrl-C stops an evaluation.";
 
 /// Enter expressions and declarations one at a time
 #[derive(Args)]
@@ -46,7 +50,9 @@ impl Repl {
         let is_interactive = io::stdin().is_terminal();
         let history =
             env::home_dir().filter(|_| is_interactive).map(|it| it.join(".othala_history"));
+        let pressed = Arc::default();
         if is_interactive {
+            catch_ctrl_c(&pressed).map_err(unreadable)?;
             print(|out| writeln!(out, "{GREETING}"))?;
         }
         // A history that cannot be read or kept is no reason to stop.
@@ -59,7 +65,8 @@ impl Repl {
             };
             _ = editor.add_history_entry(&line);
             _ = history.as_ref().map(|path| editor.append_history(path));
-            match self.reply(&mut session, line.trim()) {
+            pressed.store(false, Ordering::Relaxed);
+            match self.reply(&mut session, line.trim(), &pressed) {
                 Ok(Reply::Nothing) => {}
                 Ok(Reply::Text(text)) => print(|out| writeln!(out, "{text}"))?,
                 Ok(Reply::Quit) => return Ok(Status::Success),
@@ -68,9 +75,14 @@ impl Repl {
         }
     }
 
-    fn reply(&mut self, session: &mut Session, line: &str) -> Result<Reply, Error> {
+    fn reply(
+        &mut self,
+        session: &mut Session,
+        line: &str,
+        pressed: &AtomicBool,
+    ) -> Result<Reply, Error> {
         let Some(command) = line.strip_prefix(':') else {
-            return Ok(session.enter(line)?.map_or(Reply::Nothing, Reply::Text));
+            return Ok(session.enter(line, pressed)?.map_or(Reply::Nothing, Reply::Text));
         };
         let (word, rest) = command.split_once(char::is_whitespace).unwrap_or((command, ""));
         match ["help", "load", "quit", "type"].into_iter().find(|name| name.starts_with(word)) {
@@ -91,8 +103,16 @@ impl Repl {
     }
 
     fn load(&self) -> Result<Session, Error> {
-        Session::new(self.file.as_deref(), &self.backend.options(Options::from_env()?))
+        let options = Options { interruptible: true, ..self.backend.options(Options::from_env()?) };
+        Session::new(self.file.as_deref(), &options)
     }
+}
+
+/// Has Ctrl-C set `pressed`, and end the process if that is set already.
+fn catch_ctrl_c(pressed: &Arc<AtomicBool>) -> Result<(), ReadlineError> {
+    flag::register_conditional_default(SIGINT, pressed.clone())?;
+    flag::register(SIGINT, pressed.clone())?;
+    Ok(())
 }
 
 fn unreadable(cause: ReadlineError) -> Error {

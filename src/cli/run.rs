@@ -9,7 +9,7 @@ use clap::Args;
 
 use super::{Backend, Source, Status, print};
 use crate::value::Given;
-use crate::{Error, Format, Interface, Measurement, Options, Program, Stats, Value};
+use crate::{Error, Format, Interface, Measurement, Options, Program, Value};
 
 /// Compile a program and call an entry point, with arguments from standard input
 #[derive(Args)]
@@ -85,7 +85,7 @@ impl Call {
         let Measurement { results, stats, .. } =
             self.time_calls(program, &self.arguments(entry)?)?;
         if self.stats {
-            print_stats(stats);
+            _ = writeln!(io::stderr(), "{stats}");
         }
         for (path, result) in self.output.iter().zip(&results) {
             let written = File::create(path).and_then(|file| result.write_npy(file));
@@ -140,15 +140,4 @@ fn given(argument: &str) -> Result<Given, Error> {
     }
     let value = File::open(argument).and_then(|file| Value::read_npy(BufReader::new(file)));
     value.map(Given::Value).map_err(|cause| Error::unreadable(Path::new(argument), &cause))
-}
-
-fn print_stats(Stats { allocations, bytes_allocated, bytes_copied }: Stats) {
-    let lines = [
-        ("allocations", allocations),
-        ("bytes_allocated", bytes_allocated),
-        ("bytes_copied", bytes_copied),
-    ];
-    for (name, count) in lines {
-        _ = writeln!(io::stderr(), "{name}: {count}");
-    }
 }

@@ -9,22 +9,16 @@ use std::thread;
 use clap::Args;
 use indicatif::{ProgressBar, ProgressStyle};
 
+use super::cases::Cases;
 use super::{Backend, Status, print};
-use crate::test_block::{Depth, Outcome, Runner, find_programs};
+use crate::test_block::{Depth, Outcome, Runner};
 use crate::{Engine, Error, Options};
 
 /// Run the test blocks of programs
 #[derive(Args)]
 pub(super) struct Test {
-    /// Programs, and folders to search for them
-    #[arg(required = true, value_name = "PATH")]
-    paths: Vec<PathBuf>,
-    /// Run only the cases of this entry point
-    #[arg(short, long, value_name = "ENTRY")]
-    entry_point: Option<String>,
-    /// Leave out the files and cases with this tag
-    #[arg(long, value_name = "TAG")]
-    exclude: Vec<String>,
+    #[command(flatten)]
+    cases: Cases,
     /// Check the programs, and run nothing
     #[arg(short = 't', long)]
     check_only: bool,
@@ -49,10 +43,7 @@ pub(super) struct Test {
 
 impl Test {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let (runner, files) = (self.runner()?, find_programs(&self.paths)?);
-        if files.is_empty() {
-            return Err(Error::bad_option("there is nothing to test", "name some `.fut` files"));
-        }
+        let (runner, files) = (self.runner()?, self.cases.files()?);
         let style = ProgressStyle::with_template("{bar:40} {pos}/{len} programs, {msg} failed");
         let bar = ProgressBar::new(files.len() as u64).with_message("0");
         bar.set_style(style.expect("the template is well-formed"));
@@ -77,7 +68,7 @@ impl Test {
 
     fn runner(&self) -> Result<Runner, Error> {
         let options = self.backend.options(Options { strict: self.strict, ..Options::from_env()? });
-        let mut excluded = self.exclude.clone();
+        let mut excluded = self.cases.exclude.clone();
         excluded.push("notest".into());
         if options.engine == Engine::Vm {
             excluded.push("compiled".into());
@@ -89,8 +80,9 @@ impl Test {
                 (_, true) => Depth::Compile,
                 _ => Depth::Run,
             },
-            entry: self.entry_point.clone(),
+            entry: self.cases.entry_point.clone(),
             excluded,
+            timeout: self.cases.timeout,
             matches_messages: self.match_messages,
             seed: self.seed.unwrap_or_else(|| fastrand::u32(..).into()),
         })

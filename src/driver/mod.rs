@@ -12,7 +12,7 @@ mod session;
 pub mod test_block;
 #[cfg(test)]
 mod tests;
-mod tuning;
+pub(crate) mod tuning;
 pub(crate) mod type_names;
 
 use std::fmt::{Display, from_fn};
@@ -63,7 +63,7 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
             Engine::Vm => Code::interpreted(join_ir),
             Engine::Native => compiler.generate(&join_ir, target)?,
         };
-        Ok(Program::new(code, interfaces, checked.warnings))
+        Ok(Program::new(code, interfaces, checked))
     })
 }
 
@@ -196,7 +196,8 @@ impl Compiler<'_> {
         };
         let path = &sources[FileId::default()].path;
         let tuning = checked.tuning.clone().map_or_else(|| tuning::read(path), Ok)?;
-        let tuning = tuning::parse(path, &tuning)?;
+        let mut tuning = tuning::parse(path, &tuning)?;
+        tuning::overrule(&mut tuning, &self.options.tuning, hir)?;
         let (mir, interfaces) = mir::specialise(hir, sources, &entries, &tuning)
             .map_err(|errors| Error::stopped(sources, errors))?;
         self.dumper.dump("mir", &mir)?;

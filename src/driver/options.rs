@@ -33,6 +33,8 @@ pub struct Options {
     /// Whether loops and recursive calls look at the flag of
     /// [`Program::apply_until`](super::Program::apply_until), at the cost of two loads a round.
     pub interruptible: bool,
+    /// Values for the expressions marked `#[param(name)]`, which overrule the tuning file's.
+    pub tuning: Vec<(String, i64)>,
     /// Optional passes to leave out.
     pub disabled_passes: Vec<String>,
     /// Passes to run that are off by default.
@@ -78,6 +80,7 @@ impl Default for Options {
             threads: None,
             pool_memory: true,
             interruptible: false,
+            tuning: Vec::new(),
             disabled_passes: Vec::new(),
             enabled_passes: Vec::new(),
             dumps: Vec::new(),
@@ -158,7 +161,7 @@ impl Lowering {
     }
 }
 
-fn require_known<'a>(
+pub(super) fn require_known<'a>(
     what: &str,
     name: &str,
     known: impl Iterator<Item = &'a str> + Clone,
@@ -167,8 +170,9 @@ fn require_known<'a>(
 }
 
 fn unknown<'a>(what: &str, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    Error::bad_option(
-        format!("`{name}` is not {what}"),
-        format!("choose from {}", known.unique().join(", ")),
-    )
+    let help = match known.unique().join(", ") {
+        none if none.is_empty() => "there are none".into(),
+        known => format!("choose from {known}"),
+    };
+    Error::bad_option(format!("`{name}` is not {what}"), help)
 }

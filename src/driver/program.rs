@@ -6,7 +6,7 @@ use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use super::{Error, Options, Report, compile, find_entry};
+use super::{Checked, Error, Options, Report, compile, find_entry, tuning};
 use crate::ast::Root;
 use crate::codegen::Executable;
 use crate::join_ir::{self, vm};
@@ -18,6 +18,7 @@ use crate::value::{Argument, Interface, RunError, Stats, Value};
 pub struct Program {
     code: Code,
     interfaces: Vec<Interface>,
+    tuning_parameters: Vec<String>,
     warnings: Report,
 }
 
@@ -46,8 +47,9 @@ impl Program {
         compile(Root::Source { path: Path::new("<source>"), text }, &Options::default())
     }
 
-    pub(super) fn new(code: Code, interfaces: Vec<Interface>, warnings: Report) -> Self {
-        Self { code, interfaces, warnings }
+    pub(super) fn new(code: Code, interfaces: Vec<Interface>, checked: Checked) -> Self {
+        let tuning_parameters = tuning::parameters(&checked.hir);
+        Self { code, interfaces, tuning_parameters, warnings: checked.warnings }
     }
 
     /// The entry points that were compiled, as they are declared.
@@ -58,6 +60,11 @@ impl Program {
     /// The parameters and the result of one entry point.
     pub fn entry_point(&self, name: &str) -> Result<&Interface, Error> {
         Ok(&self.interfaces[self.position(name)?])
+    }
+
+    /// The names in the attributes `#[param(name)]`, to which [`Options::tuning`] gives values.
+    pub fn tuning_parameters(&self) -> &[String] {
+        &self.tuning_parameters
     }
 
     /// What the compiler found doubtful.
@@ -109,7 +116,15 @@ impl Program {
         self.run(entry, Call::of(args))
     }
 
-    fn run(&self, entry: &str, call: Call<'_>) -> Result<Measurement, Error> {
+    /// Returns the memory that calls have freed to the system. It is otherwise kept, about as much
+    /// as was ever in use at once, because that makes the next call faster.
+    pub fn release_memory(&self) {
+        if let Code::Native(executable) = &self.code {
+            executable.release_memory();
+        }
+    }
+
+    pub(crate) fn run(&self, entry: &str, call: Call<'_>) -> Result<Measurement, Error> {
         let position = self.position(entry)?;
         self.interfaces[position].check_arguments(&call.arguments)?;
         let outcome = self.code.run(position, call);
@@ -151,7 +166,7 @@ impl Code {
                 let args: Vec<_> = call.arguments.into_iter().map(Argument::into_value).collect();
                 let mut machine = machine.lock().unwrap_or_else(PoisonError::into_inner);
                 let start = Instant::now();
-                match machine.call(program.entries[entry].function, &args) {
+                match machine.call_until(program.entries[entry].function, &args, call.interrupt) {
                     Ok(results) => {
                         Ok(Measurement { results, time: start.elapsed(), stats: machine.stats })
                     }

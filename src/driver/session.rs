@@ -5,6 +5,7 @@
 
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 
 use super::{Error, Options, Report, check, compile, with_compiler};
 use crate::ast::{self, Liftedness, Root};
@@ -38,10 +39,14 @@ impl Session {
         Ok(Self { options: options.clone(), path, text, inputs: Vec::new() })
     }
 
-    /// Adds declarations, or evaluates an expression and shows its value.
-    pub(crate) fn enter(&mut self, input: &str) -> Result<Option<String>, Error> {
+    /// Adds declarations, or evaluates an expression and shows its value, unless `interrupt` stops it.
+    pub(crate) fn enter(
+        &mut self,
+        input: &str,
+        interrupt: &AtomicBool,
+    ) -> Result<Option<String>, Error> {
         if !with_compiler(&self.options, |_| Ok(ast::is_declarations(input)))? {
-            return self.evaluate(input).map(Some);
+            return self.evaluate(input, interrupt).map(Some);
         }
         let extended = self.with("", input);
         check(extended.root(), &self.options).map_err(|error| extended.relocate(error))?;
@@ -65,7 +70,7 @@ impl Session {
         inferred.map_err(|error| extended.relocate(error))
     }
 
-    fn evaluate(&self, expression: &str) -> Result<String, Error> {
+    fn evaluate(&self, expression: &str, interrupt: &AtomicBool) -> Result<String, Error> {
         if let (ty, true) = self.infer(expression)? {
             return Ok(format!("<function> : {ty}"));
         }
@@ -73,7 +78,8 @@ impl Session {
         let options = Options { entry: Some(NAME.into()), ..self.options.clone() };
         let shown = compile(extended.root(), &options).and_then(|program| {
             let entry = program.entry_point(NAME)?;
-            let results = program.call(NAME, &entry.fit_arguments(Vec::new())?)?;
+            let args = entry.fit_arguments(Vec::new())?.into_iter().map(Into::into);
+            let results = program.apply_until(NAME, args, interrupt)?;
             Ok(entry.result.show(&results).to_string())
         });
         shown.map_err(|error| extended.relocate(error))

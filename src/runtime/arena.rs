@@ -30,7 +30,7 @@ pub(super) struct Arena {
 }
 
 struct Region {
-    _mapping: MmapMut,
+    mapping: MmapMut,
     addresses: Range<usize>,
     /// The free addresses, in order. No two holes touch.
     holes: Vec<Range<usize>>,
@@ -45,7 +45,7 @@ impl Arena {
             return Some(taken);
         }
         // Regions that are empty and yet too small would only add to the peak.
-        regions.retain(|region| region.free_bytes() < region.addresses.len());
+        regions.retain(Region::is_in_use);
         // Under a limit on address space there may be room for the buffer alone.
         let generous = bytes.saturating_add(SPARE_BYTES);
         let mut region = Region::map(generous).or_else(|| Region::map(bytes))?;
@@ -58,6 +58,14 @@ impl Arena {
         let mut regions = lock(&self.regions);
         let region = regions.iter_mut().find(|region| region.addresses.contains(&taken.start));
         region.expect("a region stays while part of it is taken").give_back(taken);
+    }
+
+    /// Returns the pages that no buffer is using to the system.
+    pub(super) fn trim(&self) {
+        let mut regions = lock(&self.regions);
+        regions.retain(Region::is_in_use);
+        #[cfg(unix)]
+        regions.iter().for_each(Region::discard_holes);
     }
 
     #[cfg(test)]
@@ -78,7 +86,7 @@ impl Region {
         }
         let start = mapping.as_mut_ptr() as usize;
         let addresses = start..start + bytes;
-        Some(Self { _mapping: mapping, holes: vec![addresses.clone()], addresses })
+        Some(Self { mapping, holes: vec![addresses.clone()], addresses })
     }
 
     /// Takes from the smallest hole that is large enough, which leaves untouched pages for last.
@@ -101,6 +109,25 @@ impl Region {
             }
             touch
         });
+    }
+
+    #[cfg(unix)]
+    fn discard_holes(&self) {
+        /// A multiple of every system's page.
+        const GRAIN: usize = 64 << 10;
+        for hole in &self.holes {
+            let start = hole.start.next_multiple_of(GRAIN);
+            if let Some(bytes @ 1..) = (hole.end / GRAIN * GRAIN).checked_sub(start) {
+                let (advice, offset) =
+                    (memmap2::UncheckedAdvice::DontNeed, start - self.addresses.start);
+                // SAFETY: These are whole pages of a hole, whose contents nothing relies on.
+                let _ = unsafe { self.mapping.unchecked_advise_range(advice, offset, bytes) };
+            }
+        }
+    }
+
+    fn is_in_use(&self) -> bool {
+        self.free_bytes() < self.addresses.len()
     }
 
     fn free_bytes(&self) -> usize {

@@ -198,6 +198,12 @@ impl Runtime {
         outcome
     }
 
+    /// Returns the free memory that earlier calls have left for later ones.
+    pub(crate) fn release_memory(&self) {
+        lock(&self.idle_teams).clear();
+        self.shared.allocator.arena.iter().for_each(|arena| arena.trim());
+    }
+
     pub(crate) fn is_defined(&self, constant: usize) -> bool {
         self.constants[constant].get().is_some()
     }

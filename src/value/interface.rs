@@ -111,6 +111,34 @@ impl Form {
         }
     }
 
+    /// The type as source code writes it, without sizes or abbreviations. If it `reveals` what
+    /// abstract types hide, it means the same in every program.
+    pub fn spell(&self, leaves: &[LeafType], reveals: bool) -> String {
+        let spell = |form: &Self| form.spell(leaves, reveals);
+        let atom = |form: &Self| match form {
+            Self::Sum { .. } => format!("({})", spell(form)),
+            _ => spell(form),
+        };
+        match self {
+            Self::Scalar(leaf) => leaves[*leaf].elem.to_string(),
+            Self::Unit(_) => "()".into(),
+            Self::Array(row) => format!("[]{}", atom(row)),
+            Self::Tuple(components) => format!("({})", components.iter().map(spell).format(", ")),
+            Self::Record(fields) => {
+                let fields = fields.iter().map(|(name, it)| format!("{name}: {}", spell(it)));
+                format!("{{{}}}", fields.format(", "))
+            }
+            Self::Sum { constructors, .. } => {
+                let mut variants = constructors.iter().map(|(name, payload)| {
+                    [format!("#{name}")].into_iter().chain(payload.iter().map(atom)).join(" ")
+                });
+                variants.join(" | ")
+            }
+            Self::Abstract(name, hidden) if reveals => format!("({name} = {})", spell(hidden)),
+            Self::Abstract(name, _) => name.to_string(),
+        }
+    }
+
     /// The positions of its leaves, in the order in which it first mentions them.
     pub fn leaves(&self) -> Vec<usize> {
         let own = match self {

@@ -74,6 +74,15 @@ impl LeafType {
     }
 }
 
+/// One `name: number` a line.
+impl fmt::Display for Stats {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "allocations: {}", self.allocations)?;
+        writeln!(f, "bytes_allocated: {}", self.bytes_allocated)?;
+        write!(f, "bytes_copied: {}", self.bytes_copied)
+    }
+}
+
 impl fmt::Display for Kind {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{}{}", "[]".repeat(self.rank), self.elem)

@@ -5,7 +5,7 @@ use std::thread;
 use std::time::Duration;
 
 use othala::{
-    Argument, Array, Error, Fault, Options, PrimType, Problem, Program, Root, Target, Value,
+    Argument, Array, Engine, Error, Fault, Options, PrimType, Problem, Program, Root, Target, Value,
 };
 
 const SOURCE: &str = "
@@ -147,8 +147,10 @@ fn every_kind_of_endless_call_can_be_interrupted() {
         entry recursive (n: i64) = tree n
         entry finite (n: i64) = n + 1
     ";
-    for target in [None, Some(Target::Base)] {
-        let options = Options { interruptible: true, target, ..Options::default() };
+    for (engine, target) in
+        [(Engine::Native, None), (Engine::Native, Some(Target::Base)), (Engine::Vm, None)]
+    {
+        let options = Options { interruptible: true, engine, target, ..Options::default() };
         let root = Root::Source { path: "endless.fut".as_ref(), text };
         let program = othala::compile(root, &options).unwrap();
         for entry in ["sequential", "counted", "lanes", "recursive"] {

@@ -21,8 +21,17 @@ fn the_executable_needs_no_source() {
     project.shell("cd src && othala build app.fut && mv app .. && cd .. && rm -r src").success();
     assert_eq!(project.shell("echo 1 | PATH= ./app").success(), "20i64\n");
     assert_eq!(project.shell("./app -e at --target base -r 2 '[5, 6]' 1").success(), "6i32\n");
+    assert_eq!(project.shell("./app --param scale=3 1").success(), "6i64\n");
+    project.shell("./app --param scales=3 1").failure(2, "input/bad-option");
     let failed = project.shell("./app -e at '[5]' 1");
     assert!(failed.failure(3, "run/index-out-of-bounds").contains("app.fut:4"));
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn the_executable_can_be_stripped() {
+    let script = "othala build main.fut && strip main && ./main 1";
+    assert_eq!(Project::new("def main (x: i32) = x + 1").shell(script).success(), "2i32\n");
 }
 
 #[test]

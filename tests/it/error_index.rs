@@ -77,5 +77,9 @@ fn examples(code: &str, entry: &str) -> Vec<Outcome> {
 
 #[test]
 fn an_unknown_code_is_bad_usage() {
+    for spelling in ["use-after-consume", "error[alias/use-after-consume]:"] {
+        let entry = Project::new("").othala(&format!("explain {spelling}"), "");
+        assert!(entry.success().starts_with("# alias/use-after-consume\n"));
+    }
     Project::new("").othala("explain nonsense", "").failure(2, "input/bad-option");
 }

@@ -11,6 +11,7 @@ mod environment;
 mod error_index;
 mod in_place;
 mod json_ast;
+mod layers;
 mod loop_programs;
 mod memory;
 mod programs;

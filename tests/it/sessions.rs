@@ -87,12 +87,14 @@ fn the_server_answers_each_line() {
         "server main.fut",
         "inputs main
          restore \"some values\" xs []i32 i i64 far i64
-         call main ys xs far
          call main ys i xs
          shape xs
          index x xs 2
          free xs gone
          type xs
+         call main ys xs far
+         shape xs
+         free xs
          frobnicate",
     );
     expect![[r#"
@@ -100,13 +102,6 @@ fn the_server_answers_each_line() {
         *[]i32
         i64
         %%% OK
-        %%% OK
-        %%% FAILURE
-        error[run/index-out-of-bounds]: the index [9] is out of bounds for an array of shape [2]
-         --> main.fut:1:34
-          |
-        1 | def main (xs: *[]i32) (i: i64) = xs with [i] = 0
-          |                                  ^^^^^^^^^^^^^^^ fails here
         %%% OK
         %%% FAILURE
         `i` has the type i64, not []i32
@@ -120,6 +115,17 @@ fn the_server_answers_each_line() {
         there is no variable `gone`
         %%% OK
         []i32
+        %%% OK
+        %%% FAILURE
+        error[run/index-out-of-bounds]: the index [9] is out of bounds for an array of shape [2]
+         --> main.fut:1:34
+          |
+        1 | def main (xs: *[]i32) (i: i64) = xs with [i] = 0
+          |                                  ^^^^^^^^^^^^^^^ fails here
+        %%% OK
+        %%% FAILURE
+        a call has consumed `xs`, so it can only be freed
+        %%% OK
         %%% OK
         %%% FAILURE
         there is no command `frobnicate` for 0 arguments

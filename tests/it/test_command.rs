@@ -65,7 +65,7 @@ def main (x: i32) = x + 1"#,
     .file("malformed.fut", "-- ==\n-- input { 1");
     expect![[r#"
         ./accepted.fut: it is accepted, but must be rejected
-        ./main.fut: entry main, case #0 ("1"): element 0 of result 0 is 2i32, not 3i32
+        ./main.fut: entry main, case #0 ("1i32"): element 0 of result 0 is 2i32, not 3i32
         ./main.fut: entry main, case named: it succeeds, but must fail
         ./main.fut: entry main, case gone: error[input/unreadable-file]: cannot read ./gone: No such file or directory (os error 2)
         ./main.fut: entry main, case 1 + 1: error[input/malformed-value]: the script cannot be evaluated
@@ -78,6 +78,26 @@ def main (x: i32) = x + 1"#,
     "#]].assert_eq(&failures(&project, "--exclude slow ."));
     project.othala("test -C main.fut", "").success();
     project.othala("test missing", "").failure(2, "input/unreadable-file");
+}
+
+#[test]
+fn a_case_that_outlasts_the_timeout_fails() {
+    let project = Project::new(
+        "-- ==
+-- input { 1 } error: .
+-- script input { main 1 }
+-- input { -1 } auto output
+-- property: ends
+def main (x: i32) = loop x while x >= 0 do (x * 3 + 1) & 0xffff
+entry ends (_: bool) = main 1 < 0",
+    );
+    expect![[r#"
+        main.fut: entry main, case #0 ("1i32"): it takes longer than 1s
+        main.fut: entry main, case main 1: it takes longer than 1s
+        main.fut: property ends: it takes longer than 1s
+        0 passed, 1 failed, 0 skipped; cases run: 4
+    "#]]
+    .assert_eq(&failures(&project, "--timeout 1 main.fut"));
 }
 
 #[test]
@@ -127,7 +147,8 @@ entry other (xs: []i32) = i32.product xs"#,
     let (main, other) = (&json["./main.fut"]["datasets"], &json["./main.fut:other"]["datasets"]);
     assert_eq!(main.as_object().unwrap().len(), 2);
     assert_eq!(main["big"]["runtimes"].as_array().unwrap().len(), 3);
-    assert_eq!(other["#0 (\"[1, 2]\")"], "element 0 of result 0 is 2i32, not 3i32");
+    assert_eq!(other["#0 (\"[1i32, 2i32]\")"], "element 0 of result 0 is 2i32, not 3i32");
     let converged = project.othala("bench main.fut -e main --convergence-max-seconds 0", "");
     assert_eq!(converged.success().matches("runs: 10)").count(), 2);
+    project.othala("bench main.fut -e none", "").failure(2, "input/bad-option");
 }

@@ -8,7 +8,7 @@ use super::types::{Part, Type};
 use crate::Value;
 use crate::value::element_count;
 
-impl State<'_> {
+impl State {
     /// `rest` is the sizes, and then the elements.
     pub(super) fn new_array(&mut self, name: &str, ty: &str, rest: &[&str]) -> Reply {
         let ty = self.ty(ty)?.clone();
@@ -42,7 +42,7 @@ impl State<'_> {
         let pairs = array.leaves.iter().zip(self.leaves(element, &old.ty)?);
         let leaves: Option<_> = pairs.map(|(leaf, row)| leaf.with_row(&indices, row)).collect();
         let leaves = leaves.ok_or("the element has another shape than those of the array")?;
-        self.replace(name, Variable { ty: array.ty.clone(), leaves });
+        self.replace(name, Some(Variable { ty: array.ty.clone(), leaves }));
         Ok(Vec::new())
     }
 

@@ -1,4 +1,6 @@
-//! The table of commands, and those for all types. A command that fails changes no variable.
+//! The table of commands, and those for all types.
+//!
+//! A command that fails changes no variable, except that a call which has started consumes.
 
 use std::fs::File;
 use std::io::{BufWriter, Write};
@@ -7,15 +9,19 @@ use itertools::Itertools;
 
 use super::Reply;
 use super::state::{State, Variable};
-use crate::{Error, Format, LeafType, Value};
+use crate::{Argument, Error, Format, LeafType, Value};
 
-impl State<'_> {
+impl State {
     pub(super) fn execute(&mut self, words: &[&str]) -> Reply {
         match *words {
             ["types"] => Ok(self.types.values().map(|ty| ty.name.clone()).collect()),
-            ["entry_points"] => {
-                Ok(self.program.entry_points().iter().map(|it| it.name.to_string()).collect())
-            }
+            ["entry_points"] => Ok(self
+                .service
+                .program
+                .entry_points()
+                .iter()
+                .map(|it| it.name.to_string())
+                .collect()),
             ["inputs", entry] => self.inputs(entry),
             ["output", entry] => Ok(vec![self.entry(entry)?.output.ty.name.clone()]),
             ["attributes", entry] => Ok(self.entry(entry)?.interface.attributes.clone()),
@@ -51,13 +57,20 @@ impl State<'_> {
             ["destruct", sum, ref names @ ..] => self.destruct(sum, names),
             ["variant", sum] => Ok(vec![self.variable(sum)?.variant()?.0]),
 
-            // There is no profile to keep, and nothing to tune once a program is compiled.
-            [] | ["clear" | "pause_profiling" | "unpause_profiling"] => Ok(Vec::new()),
-            ["report"] => Ok(vec![r#"{"memory":{},"events":[]}"#.into()]),
-            ["tuning_params", entry] => self.entry(entry).map(|_| Vec::new()),
-            ["set_tuning_param", name, _] | ["tuning_param_class", name] => {
-                Err(format!("there is no tuning parameter `{name}`").into())
+            ["tuning_params", entry] => self.service.tuning_params(entry),
+            ["tuning_param_class", name] => self.service.tuning_param_class(name),
+            ["set_tuning_param", name, value] => self.service.set_tuning_param(name, value),
+            ["report"] => Ok(vec![self.service.report()]),
+            [command @ ("pause_profiling" | "unpause_profiling")] => {
+                self.service.is_profiling_paused = command == "pause_profiling";
+                Ok(Vec::new())
             }
+            ["clear"] => {
+                self.service.clear();
+                Ok(Vec::new())
+            }
+
+            [] => Ok(Vec::new()),
             [command, ref rest @ ..] => {
                 Err(format!("there is no command `{command}` for {} arguments", rest.len()).into())
             }
@@ -75,8 +88,17 @@ impl State<'_> {
         self.expect_unused(&[output])?;
         let mut args = vec![false.into(); entry.inputs.iter().map(|it| it.positions.len()).sum()];
         self.assemble(&mut args, &entry.inputs, inputs)?;
-        let call = self.program.measure(name, &args)?;
-        self.define(&[output], vec![Variable::of(&entry.output, &call.results)])?;
+        let args = args.into_iter().map(Argument::from).collect_vec();
+        entry.interface.check_arguments(&args).map_err(Error::from)?;
+        // With its variable gone, an argument shares its memory with nothing and is not copied.
+        let consumed = inputs.iter().zip(&entry.interface.params).filter(|(_, it)| it.consumed);
+        consumed
+            .map(|(name, _)| name)
+            .collect_vec()
+            .iter()
+            .for_each(|name| self.replace(name, None));
+        let call = self.service.call(name, args)?;
+        self.define(&[output], vec![Variable::of(&self.entry(name)?.output, &call.results)])?;
         Ok(vec![format!("runtime: {}", call.time.as_micros())])
     }
 

@@ -7,7 +7,7 @@ use super::state::{State, Variable};
 use super::types::{Part, Type};
 use crate::{Scalar, Value};
 
-impl State<'_> {
+impl State {
     pub(super) fn fields(&self, ty: &str) -> Reply {
         let fields = self.ty(ty)?.as_record()?;
         Ok(fields.iter().map(|(name, part)| format!("{name} {}", part.ty.name)).collect())

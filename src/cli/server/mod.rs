@@ -3,6 +3,7 @@
 mod arrays;
 mod commands;
 mod compounds;
+mod service;
 mod state;
 mod types;
 
@@ -11,16 +12,20 @@ use std::io::{self, BufRead};
 use clap::Args;
 use regex_lite::Regex;
 
+use self::service::Service;
 use self::state::State;
 use super::{Backend, Source, Status, print};
-use crate::Error;
 use crate::driver::type_names::type_names;
+use crate::{Error, Root};
 
 /// Serve a program's entry points over Futhark's server protocol
 #[derive(Args)]
 pub(super) struct Server {
     #[command(flatten)]
     source: Source,
+    /// Record each call for the command `report`
+    #[arg(short = 'P', long, alias = "profiling")]
+    profile: bool,
     #[command(flatten)]
     backend: Backend,
 }
@@ -30,8 +35,11 @@ type Reply<T = Vec<String>> = Result<T, Box<dyn std::error::Error>>;
 
 impl Server {
     pub(super) fn run(self) -> Result<Status, Error> {
-        let program = self.source.compile(&self.backend.options(self.source.options()?))?;
-        let mut state = State::new(&program, &type_names(self.source.root())?);
+        let options = self.backend.options(self.source.options()?);
+        let program = self.source.compile(&options)?;
+        let bundle = crate::bundle(self.source.root(), &options)?;
+        let names = type_names(Root::Bundle(&bundle))?;
+        let mut state = State::new(Service::new(program, bundle, options, self.profile), &names);
         // These are not a shell's words: `'` and `#` occur in names and types.
         let word = Regex::new(r#""[^"]*"|\S+"#).expect("the pattern is well-formed");
         respond(Ok(Vec::new()))?;

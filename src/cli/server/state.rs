@@ -7,20 +7,22 @@ use smol_str::SmolStr;
 use strum::VariantArray;
 
 use super::Reply;
+use super::service::Service;
 use super::types::{Part, Type};
 use crate::driver::type_names::TypeNames;
-use crate::{Form, Interface, Layout, LeafType, PrimType, Program, Scalar, Value};
+use crate::{Form, Interface, Layout, LeafType, PrimType, Scalar, Value};
 
-pub(super) struct State<'a> {
-    pub program: &'a Program,
-    entries: FxHashMap<&'a str, Entry<'a>>,
+pub(super) struct State {
+    pub service: Service,
+    entries: FxHashMap<SmolStr, Entry>,
     /// By name without white space, so that a client need not quote it.
     pub types: IndexMap<String, Type>,
-    variables: FxHashMap<String, Variable>,
+    /// One that a call has consumed is `None` until it is freed.
+    variables: FxHashMap<String, Option<Variable>>,
 }
 
-pub(super) struct Entry<'a> {
-    pub interface: &'a Interface,
+pub(super) struct Entry {
+    pub interface: Interface,
     /// The positions of each are among the leaves of all the arguments.
     pub inputs: Vec<Part>,
     pub output: Part,
@@ -32,18 +34,18 @@ pub(super) struct Variable {
     pub leaves: Vec<Value>,
 }
 
-impl<'a> State<'a> {
-    pub(super) fn new(program: &'a Program, names: &FxHashMap<SmolStr, TypeNames>) -> Self {
+impl State {
+    pub(super) fn new(service: Service, names: &FxHashMap<SmolStr, TypeNames>) -> Self {
         let (entries, types, variables) = Default::default();
-        let mut state = Self { program, entries, types, variables };
+        let mut state = Self { service, entries, types, variables };
         for &elem in PrimType::VARIANTS {
             let leaves = [LeafType { elem, shape: Vec::new() }];
             state.learn(Part::new(&Form::Scalar(0), &leaves, 0).ty);
         }
-        for interface in program.entry_points() {
-            let entry = Entry::new(interface, &names[&interface.name]);
+        for interface in state.service.program.entry_points().to_vec() {
+            let entry = Entry::new(&names[&interface.name], interface);
             entry.inputs.iter().chain([&entry.output]).for_each(|it| state.learn(it.ty.clone()));
-            state.entries.insert(&interface.name, entry);
+            state.entries.insert(entry.interface.name.clone(), entry);
         }
         state
     }
@@ -56,8 +58,8 @@ impl<'a> State<'a> {
         }
     }
 
-    pub(super) fn entry(&self, name: &str) -> Reply<&Entry<'a>> {
-        self.program.entry_point(name)?;
+    pub(super) fn entry(&self, name: &str) -> Reply<&Entry> {
+        self.service.program.entry_point(name)?;
         Ok(&self.entries[name])
     }
 
@@ -66,6 +68,11 @@ impl<'a> State<'a> {
     }
 
     pub(super) fn variable(&self, name: &str) -> Reply<&Variable> {
+        let consumed = || format!("a call has consumed `{name}`, so it can only be freed");
+        Ok(self.slot(name)?.as_ref().ok_or_else(consumed)?)
+    }
+
+    fn slot(&self, name: &str) -> Reply<&Option<Variable>> {
         Ok(self.variables.get(name).ok_or_else(|| format!("there is no variable `{name}`"))?)
     }
 
@@ -99,7 +106,8 @@ impl<'a> State<'a> {
     pub(super) fn define(&mut self, names: &[&str], variables: Vec<Variable>) -> Reply {
         expect_count("variables", variables.len(), names.len())?;
         self.expect_unused(names)?;
-        self.variables.extend(names.iter().map(|&name| name.into()).zip(variables));
+        self.variables
+            .extend(names.iter().map(|&name| name.into()).zip(variables.into_iter().map(Some)));
         Ok(Vec::new())
     }
 
@@ -112,18 +120,18 @@ impl<'a> State<'a> {
     }
 
     pub(super) fn free(&mut self, names: &[&str]) -> Reply {
-        names.iter().try_for_each(|name| self.variable(name).map(|_| ()))?;
+        names.iter().try_for_each(|name| self.slot(name).map(|_| ()))?;
         names.iter().for_each(|&name| _ = self.variables.remove(name));
         Ok(Vec::new())
     }
 
-    pub(super) fn replace(&mut self, name: &str, variable: Variable) {
+    pub(super) fn replace(&mut self, name: &str, variable: Option<Variable>) {
         self.variables.insert(name.into(), variable);
     }
 }
 
-impl<'a> Entry<'a> {
-    fn new(interface: &'a Interface, names: &TypeNames) -> Self {
+impl Entry {
+    fn new(names: &TypeNames, interface: Interface) -> Self {
         let mut start = 0;
         let inputs = interface.params.iter().enumerate().map(|(position, param)| {
             let name = names.params.get(position).and_then(Option::as_ref);
@@ -134,7 +142,7 @@ impl<'a> Entry<'a> {
         });
         // The annotated result of a function that returns a function is not that of the call.
         let name = names.result.as_ref().filter(|_| names.params.len() == interface.params.len());
-        Self { interface, inputs: inputs.collect(), output: whole(&interface.result, name) }
+        Self { inputs: inputs.collect(), output: whole(&interface.result, name), interface }
     }
 }
 

@@ -1,7 +1,5 @@
 //! Types as the protocol knows them: without sizes, and each with a name.
 
-use std::fmt::{self, Display};
-
 use itertools::Itertools;
 
 use crate::{Form, LeafType};
@@ -31,7 +29,7 @@ impl Part {
             shape: leaves[at].shape[outer..].into(),
         };
         let (form, leaves) = (renumber(form, &positions), positions.iter().map(leaf).collect_vec());
-        let name = Spelling(&form, &leaves).to_string();
+        let name = form.spell(&leaves, false);
         Self { ty: Type { name, form, leaves }, positions }
     }
 }
@@ -117,35 +115,5 @@ fn renumber(form: &Form, positions: &[usize]) -> Form {
             constructors: constructors.iter().map(|(name, it)| (name.clone(), each(it))).collect(),
         },
         Form::Abstract(name, hidden) => Form::Abstract(name.clone(), Box::new(inner(hidden))),
-    }
-}
-
-/// A type as source code writes it, without sizes.
-struct Spelling<'a>(&'a Form, &'a [LeafType]);
-
-impl Display for Spelling<'_> {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let spell = |form| Spelling(form, self.1);
-        let atom = |form| match form {
-            &Form::Sum { .. } => format!("({})", spell(form)),
-            _ => spell(form).to_string(),
-        };
-        match self.0 {
-            Form::Scalar(leaf) => self.1[*leaf].elem.fmt(f),
-            Form::Unit(_) => f.write_str("()"),
-            Form::Array(row) => write!(f, "[]{}", atom(row)),
-            Form::Tuple(components) => write!(f, "({})", components.iter().map(spell).format(", ")),
-            Form::Record(fields) => {
-                let fields = fields.iter().map(|(name, it)| format!("{name}: {}", spell(it)));
-                write!(f, "{{{}}}", fields.format(", "))
-            }
-            Form::Sum { constructors, .. } => {
-                let variants = constructors.iter().map(|(name, payload)| {
-                    [format!("#{name}")].into_iter().chain(payload.iter().map(atom)).join(" ")
-                });
-                variants.format(" | ").fmt(f)
-            }
-            Form::Abstract(name, _) => name.fmt(f),
-        }
     }
 }

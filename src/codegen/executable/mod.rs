@@ -98,6 +98,10 @@ impl Executable {
         self.call_export(entry, call)
     }
 
+    pub(crate) fn release_memory(&self) {
+        self.runtime.release_memory();
+    }
+
     fn call_export(
         &self,
         export: &Export,

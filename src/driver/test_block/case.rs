@@ -8,7 +8,7 @@ use std::path::Path;
 use flate2::read::MultiGzDecoder;
 use itertools::Itertools;
 
-use super::{Case, Data, Expected, Failure, Input, Tests, mismatch, script};
+use super::{Case, Data, Expected, Failure, Harness, Input, Tests, mismatch, script};
 use crate::ast::Root;
 use crate::driver::{Error, Options, compile};
 use crate::primitive::Numeral;
@@ -18,19 +18,14 @@ use crate::value::{Generator, Given, InputError, Interface, Value};
 const NAME_LENGTH: usize = 50;
 
 impl Case {
-    /// The arguments for `entry` of the program at `file`. A script is compiled with `options`.
-    /// Random arguments are the same every time.
-    pub fn arguments(
-        &self,
-        file: &Path,
-        entry: &Interface,
-        options: &Options,
-    ) -> Result<Vec<Value>, Error> {
+    /// The arguments for `entry` of the program under test. Random ones are the same every time.
+    pub fn arguments(&self, harness: &Harness<'_>, entry: &Interface) -> Result<Vec<Value>, Error> {
+        let file = harness.file;
         Ok(match &self.input {
             Input::Values(data) => entry.read_arguments(data.open(file)?)?,
             Input::Random(data) => entry.fit_arguments(generate(&data.text(file)?)?)?,
             Input::Script(data) => {
-                entry.fit_arguments(script::evaluate(&data.text(file)?, file, options)?)?
+                entry.fit_arguments(script::evaluate(&data.text(file)?, harness)?)?
             }
         })
     }
@@ -39,11 +34,12 @@ impl Case {
     /// without optimisation, on one thread.
     pub fn verify(
         &self,
-        file: &Path,
+        harness: &Harness<'_>,
         entry: &Interface,
         args: &[Value],
         results: &[Value],
     ) -> Result<(), Failure> {
+        let Harness { file, options, .. } = harness;
         let expected = match &self.expected {
             Expected::Success => return Ok(()),
             Expected::Error(_) => {
@@ -57,9 +53,11 @@ impl Case {
                     entry: Some(self.entry.clone()),
                     optimise: false,
                     threads: Some(NonZeroUsize::MIN),
+                    interruptible: options.interruptible,
+                    tuning: options.tuning.clone(),
                     ..Options::default()
                 };
-                compile(Root::Path(file), &plain)?.call(&self.entry, args)?
+                harness.call(&compile(Root::Path(file), &plain)?, &self.entry, args)?.results
             }
         };
         mismatch(results, &expected).map(Failure::Unexpected).map_or(Ok(()), Err)
@@ -72,7 +70,11 @@ impl Case {
             (Some(name), ..) => name.clone(),
             (_, Data::File(path), _) => path.display().to_string(),
             (_, Data::Inline(text), Input::Values(_)) => {
-                let text = text.split_whitespace().join(" ");
+                // Futhark's reports spell the values out, and its tools match cases by name.
+                let text = match Value::read_all(overflow(text).as_bytes()) {
+                    Ok(values) => values.iter().join(" "),
+                    Err(_) => text.split_whitespace().join(" "),
+                };
                 let shown = &text[..text.floor_char_boundary(NAME_LENGTH)];
                 format!("#{position} (\"{shown}{}\")", if shown == text { "" } else { "..." })
             }

@@ -8,10 +8,11 @@
 //! ```
 //!
 //! A [`Runner`] runs all that a file's blocks say. Other tools take the parts: [`find_programs`],
-//! [`Tests::read`], [`Case::arguments`] and [`Case::verify`].
+//! [`Tests::read`], a [`Harness`], [`Case::arguments`] and [`Case::verify`].
 
 mod case;
 mod compare;
+mod harness;
 mod parse;
 mod property;
 mod run;
@@ -23,6 +24,7 @@ use std::{fs, io};
 use walkdir::WalkDir;
 
 pub use self::compare::mismatch;
+pub use self::harness::Harness;
 pub use self::parse::Malformed;
 pub use self::run::{Depth, Outcome, Runner};
 use super::Error;

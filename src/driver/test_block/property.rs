@@ -7,7 +7,7 @@
 use indexmap::IndexMap;
 use itertools::Itertools;
 
-use super::Failure;
+use super::{Failure, Harness};
 use crate::driver::{Error, Program};
 use crate::primitive::{PrimType, Scalar};
 use crate::value::{Extent, Form, Generator, Interface, Layout, Value, element_count};
@@ -18,7 +18,12 @@ const DEFAULT_SIZE: u64 = 50;
 /// The most calls of the property that shrinking makes.
 const MAX_SHRINKS: usize = 10_000;
 
-pub(super) fn test(program: &Program, name: &str, seed: u64) -> Result<(), Failure> {
+pub(super) fn test(
+    harness: &Harness<'_>,
+    program: &Program,
+    name: &str,
+    seed: u64,
+) -> Result<(), Failure> {
     let entry = program.entry_point(name)?;
     let gives_bool = matches!(entry.result.form, Form::Scalar(_))
         && entry.result.leaves[0].elem == PrimType::Bool;
@@ -29,13 +34,13 @@ pub(super) fn test(program: &Program, name: &str, seed: u64) -> Result<(), Failu
     if space.is_abstract && setting(entry, "gen").is_none() {
         return Err(Failure::Unexpected("an abstract type needs `#[prop(gen(f))]`".into()));
     }
-    let mut search = Search { program, entry, space, generator: Generator::new(seed) };
+    let mut search = Search { harness, program, entry, space, generator: Generator::new(seed) };
     for round in 1..=CANDIDATES {
         let candidate = search.candidate(round)?;
         if search.refutes(&candidate) {
             let smallest = search.shrink(candidate)?;
             let shown = param.layout.show(&smallest);
-            return Err(Failure::Unexpected(match program.call(name, &smallest) {
+            return Err(Failure::Unexpected(match search.call(name, &smallest) {
                 Ok(_) => format!("it is false for {shown} (seed {seed})"),
                 Err(error) => format!("it fails for {shown} (seed {seed}): {error}"),
             }));
@@ -52,6 +57,7 @@ fn setting<'a>(entry: &'a Interface, name: &str) -> Option<&'a str> {
 }
 
 struct Search<'a> {
+    harness: &'a Harness<'a>,
     program: &'a Program,
     entry: &'a Interface,
     space: Space<'a>,
@@ -59,6 +65,10 @@ struct Search<'a> {
 }
 
 impl Search<'_> {
+    fn call(&self, entry: &str, args: &[Value]) -> Result<Vec<Value>, Error> {
+        Ok(self.harness.call(self.program, entry, args)?.results)
+    }
+
     fn candidate(&mut self, round: u64) -> Result<Vec<Value>, Error> {
         let size = setting(self.entry, "size").and_then(|size| size.parse().ok());
         let size = size.unwrap_or(DEFAULT_SIZE);
@@ -67,11 +77,12 @@ impl Search<'_> {
             let size = size.saturating_mul(round).div_ceil(CANDIDATES);
             return Ok(self.space.sample(size, &mut self.generator));
         };
-        self.program.call(make, &[(size as i64).into(), self.generator.up_to(u64::MAX).into()])
+        let seed = self.generator.up_to(u64::MAX);
+        self.call(make, &[(size as i64).into(), seed.into()])
     }
 
     fn refutes(&self, candidate: &[Value]) -> bool {
-        let results = self.program.call(&self.entry.name, candidate);
+        let results = self.call(&self.entry.name, candidate);
         !results.is_ok_and(|results| results[0] == true.into())
     }
 
@@ -79,7 +90,7 @@ impl Search<'_> {
         if let Some(shrink) = setting(self.entry, "shrink") {
             for _ in 0..MAX_SHRINKS {
                 let args = [&smallest[..], &[self.generator.up_to(u64::MAX).into()]].concat();
-                let smaller = self.program.call(shrink, &args)?;
+                let smaller = self.call(shrink, &args)?;
                 if smaller != smallest && self.refutes(&smaller) {
                     smallest = smaller;
                 }

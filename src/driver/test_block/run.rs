@@ -3,12 +3,13 @@
 use std::fmt::Display;
 use std::panic::{self, AssertUnwindSafe};
 use std::path::Path;
+use std::time::Duration;
 
 use regex_lite::Regex;
 
-use super::{Case, Expected, Failure, Tests, is_excluded, property};
+use super::{Case, Expected, Failure, Harness, Tests, is_excluded, property};
 use crate::ast::Root;
-use crate::driver::{Error, Options, Program, check, compile};
+use crate::driver::{Error, Options, Program, check};
 
 /// Which tests to run, and how.
 #[derive(Clone, Debug, Default)]
@@ -24,6 +25,8 @@ pub struct Runner {
     pub matches_messages: bool,
     /// Decides the arguments of properties.
     pub seed: u64,
+    /// How long a case or a property may take.
+    pub timeout: Option<Duration>,
 }
 
 /// How far programs are taken.
@@ -61,7 +64,10 @@ impl Runner {
         if outcome.is_skipped {
             return Ok(());
         }
-        let Some(program) = self.prepare(file, &tests)? else { return Ok(()) };
+        let options =
+            Options { strict: self.options.strict || tests.is_strict, ..self.options.clone() };
+        let harness = &Harness::new(file, options, self.timeout);
+        let Some(program) = self.prepare(harness, &tests)? else { return Ok(()) };
         let is_wanted = |entry: &String| self.entry.as_ref().is_none_or(|wanted| wanted == entry);
         let mut record = |what: &dyn Display, verdict: Result<(), Failure>| {
             outcome.cases += 1;
@@ -69,23 +75,24 @@ impl Runner {
         };
         for (title, case) in tests.titled_cases() {
             if is_wanted(&case.entry) && !is_excluded(&case.tags, &self.excluded) {
-                let verdict = self.run_case(file, &program, case);
+                let verdict = harness.in_time(|| self.run_case(harness, &program, case));
                 record(&format_args!("entry {}, case {title}", case.entry), verdict);
             }
         }
         for name in tests.properties.iter().filter(|name| is_wanted(name)) {
-            record(&format_args!("property {name}"), property::test(&program, name, self.seed));
+            let verdict = harness.in_time(|| property::test(harness, &program, name, self.seed));
+            record(&format_args!("property {name}"), verdict);
         }
         Ok(())
     }
 
     /// Checks the verdict on the program and its warnings, and gives it if it is to run.
-    fn prepare(&self, file: &Path, tests: &Tests) -> Result<Option<Program>, Failure> {
-        let strict = self.options.strict || tests.is_strict;
-        let (root, options) = (Root::Path(file), Options { strict, ..self.options.clone() });
+    fn prepare(&self, harness: &Harness<'_>, tests: &Tests) -> Result<Option<Program>, Failure> {
         let accepted = match self.depth {
-            Depth::Check => check(root, &options).map(|warnings| (warnings, None)),
-            _ => compile(root, &options).map(|it| (it.warnings().clone(), Some(it))),
+            Depth::Check => {
+                check(Root::Path(harness.file), &harness.options).map(|warnings| (warnings, None))
+            }
+            _ => harness.compile().map(|it| (it.warnings().clone(), Some(it))),
         };
         match (accepted, &tests.rejection) {
             (Err(Error::Rejected(errors)), Some(pattern)) => {
@@ -102,13 +109,18 @@ impl Runner {
         }
     }
 
-    fn run_case(&self, file: &Path, program: &Program, case: &Case) -> Result<(), Failure> {
+    fn run_case(
+        &self,
+        harness: &Harness<'_>,
+        program: &Program,
+        case: &Case,
+    ) -> Result<(), Failure> {
         let entry = program.entry_point(&case.entry)?;
         let call = case
-            .arguments(file, entry, &self.options)
-            .and_then(|args| Ok((program.call(&case.entry, &args)?, args)));
+            .arguments(harness, entry)
+            .and_then(|args| Ok((harness.call(program, &case.entry, &args)?.results, args)));
         match (call, &case.expected) {
-            (Ok((results, args)), _) => case.verify(file, entry, &args, &results),
+            (Ok((results, args)), _) => case.verify(harness, entry, &args, &results),
             (Err(error @ (Error::Input(_) | Error::Run(..))), Expected::Error(pattern)) => {
                 self.expect(&error, pattern)
             }

@@ -6,13 +6,12 @@
 //! tuple can stand for several arguments.
 
 use std::io::Read;
-use std::path::Path;
 use std::sync::Arc;
 
 use itertools::Itertools;
 use smol_str::{SmolStr, ToSmolStr};
 
-use super::Data;
+use super::{Data, Harness};
 use crate::ast::{
     self, BindingKind, DeclKind, ExprId, ExprKind, PatId, PatKind, Root, Step, Subscript,
 };
@@ -20,15 +19,15 @@ use crate::diagnostics::{Diagnostic, SourceMap, Span};
 use crate::driver::{Error, Options, Report, compile, with_compiler};
 use crate::value::{Form, Given, Value};
 
-/// The leaves of the value of `script`, which belongs to the program at `file`.
-pub(super) fn evaluate(script: &str, file: &Path, options: &Options) -> Result<Vec<Given>, Error> {
+/// The leaves of the value of `script`, which belongs to the program under test.
+pub(super) fn evaluate(script: &str, harness: &Harness<'_>) -> Result<Vec<Given>, Error> {
     // No name starts with `$`.
     let text = format!("def script =\n{}", script.replace("$load", "_load"));
     with_compiler(&Options::default(), |compiler| {
         let (tree, sources) =
             compiler.load(Root::Source { path: "<script>".as_ref(), text: &text })?;
         let ast = &tree.root().ast;
-        let mut script = Script { file, options, ast, sources, bound: Vec::new() };
+        let mut script = Script { harness, ast, sources, bound: Vec::new() };
         match &ast.decls[..] {
             [ast::Decl { kind: DeclKind::Def(it), .. }] => Ok(script.expr(it.body)?.leaves()),
             decls => Err(script.refuse(decls[1].span, "a script is one expression")),
@@ -45,8 +44,7 @@ enum Datum {
 }
 
 struct Script<'a> {
-    file: &'a Path,
-    options: &'a Options,
+    harness: &'a Harness<'a>,
     ast: &'a ast::File,
     sources: Arc<SourceMap>,
     /// The variables in scope, innermost last.
@@ -117,10 +115,10 @@ impl Script<'_> {
 
     fn call(&mut self, name: &str, args: &[ExprId]) -> Result<Datum, Error> {
         let given = Datum::tuple(args.iter().map(|&arg| self.expr(arg)).try_collect()?).leaves();
-        let options = Options { entry: Some(name.into()), ..self.options.clone() };
-        let program = compile(Root::Path(self.file), &options)?;
+        let options = Options { entry: Some(name.into()), ..self.harness.options.clone() };
+        let program = compile(Root::Path(self.harness.file), &options)?;
         let entry = program.entry_point(name)?;
-        let results = program.call(name, &entry.fit_arguments(given)?)?;
+        let results = self.harness.call(&program, name, &entry.fit_arguments(given)?)?.results;
         Ok(Datum::of(&entry.result.form, &results))
     }
 
@@ -171,7 +169,7 @@ impl Script<'_> {
 
     fn read(&self, path: &str) -> Result<Vec<u8>, Error> {
         let mut bytes = Vec::new();
-        let length = Data::File(path.into()).open(self.file)?.read_to_end(&mut bytes);
+        let length = Data::File(path.into()).open(self.harness.file)?.read_to_end(&mut bytes);
         length.map(|_| bytes).map_err(|cause| Error::unreadable(path.as_ref(), &cause))
     }
 

@@ -1,6 +1,7 @@
 //! The state of one call from the host, and control flow: blocks, calls, branches, loops.
 
 use std::rc::Rc;
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use super::array::{Array, Layout, Shape};
 use super::releases::{Releases, releases};
@@ -34,6 +35,7 @@ pub(super) struct Machine<'a> {
     pub(super) scans: Vec<Accumulators>,
     pub(super) stats: Stats,
     steps_left: u64,
+    interrupt: &'a AtomicBool,
     /// An address at the top of the host's stack.
     stack_top: usize,
 }
@@ -47,10 +49,11 @@ pub(super) struct Frame<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub(super) fn new(vm: &'a Vm) -> Self {
+    pub(super) fn new(vm: &'a Vm, interrupt: &'a AtomicBool) -> Self {
         let (slots, passed, sinks, scans, stats) = Default::default();
         let steps_left = vm.options.step_budget.unwrap_or(u64::MAX);
-        Self { vm, slots, passed, sinks, scans, stats, steps_left, stack_top: stack_address() }
+        let stack_top = stack_address();
+        Self { vm, slots, passed, sinks, scans, stats, steps_left, interrupt, stack_top }
     }
 
     pub(super) fn run(&mut self, function: FuncId, args: &[Value]) -> Outcome<Vec<Value>> {
@@ -221,6 +224,9 @@ impl<'a> Machine<'a> {
     }
 
     pub(super) fn spend(&mut self, steps: u64) -> Outcome {
+        if self.interrupt.load(Ordering::Relaxed) {
+            return Err(self.error(Fault::Interrupted, Vec::new(), None));
+        }
         let left = self.steps_left.checked_sub(steps);
         self.steps_left = left.ok_or_else(|| Box::new(Stop::OutOfSteps))?;
         Ok(())

@@ -12,6 +12,7 @@ mod sweep;
 #[cfg(test)]
 mod tests;
 
+use std::sync::atomic::AtomicBool;
 use std::sync::{Arc, OnceLock};
 
 use la_arena::ArenaMap;
@@ -88,23 +89,38 @@ impl Vm {
 
     /// Calls a function, after computing each constant that it reaches and that is not known.
     pub(crate) fn call(&mut self, function: FuncId, args: &[Value]) -> Result<Vec<Value>, Stop> {
+        self.call_until(function, args, &AtomicBool::new(false))
+    }
+
+    /// Like [`Self::call`], but fails soon after `interrupt` is set.
+    pub(crate) fn call_until(
+        &mut self,
+        function: FuncId,
+        args: &[Value],
+        interrupt: &AtomicBool,
+    ) -> Result<Vec<Value>, Stop> {
         let outcome = std::thread::scope(|scope| {
             let thread = std::thread::Builder::new().stack_size(STACK_BYTES);
-            let running = thread.spawn_scoped(scope, || self.call_here(function, args));
+            let running = thread.spawn_scoped(scope, || self.call_here(function, args, interrupt));
             running.expect("a thread can be started").join()
         });
         outcome.unwrap_or_else(|panic| std::panic::resume_unwind(panic)).map_err(|stop| *stop)
     }
 
-    fn call_here(&mut self, function: FuncId, args: &[Value]) -> Outcome<Vec<Value>> {
+    fn call_here(
+        &mut self,
+        function: FuncId,
+        args: &[Value],
+        interrupt: &AtomicBool,
+    ) -> Outcome<Vec<Value>> {
         for global in self.program.reachable_globals(function) {
             if !self.constants.contains_idx(global) {
-                let leaves =
-                    Machine::new(self).run(self.program.globals[global].definition, &[])?;
+                let leaves = Machine::new(self, interrupt)
+                    .run(self.program.globals[global].definition, &[])?;
                 self.constants.insert(global, leaves);
             }
         }
-        let mut machine = Machine::new(self);
+        let mut machine = Machine::new(self, interrupt);
         let results = machine.run(function, args);
         self.stats = machine.stats;
         results

@@ -1,21 +1,25 @@
 //! `othala build`
 //!
-//! The executable is a copy of this one, followed by the program's [`Bundle`] as JSON, the length
-//! of that, and a mark. It compiles the program when it starts, for the processor that it finds.
+//! The executable is a copy of this one with the program's [`Bundle`] attached as JSON: in a
+//! [`section`] where the format is ELF, and elsewhere in a [`trailer`]. It compiles the program
+//! when it starts, for the processor that it finds.
+
+mod section;
+#[cfg(test)]
+mod tests;
+mod trailer;
 
 use std::env;
 use std::fs::{self, File};
-use std::io::{self, BufReader, Read, Seek, SeekFrom, Write};
+use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, Parser};
+use object::ReadCache;
 
 use super::run::Call;
 use super::{Source, Status};
 use crate::{Bundle, Error, Options, Root};
-
-const MARK: [u8; 16] = *b"\0othala program\0";
-const TRAILER_BYTES: i64 = 8 + MARK.len() as i64;
 
 /// Make one executable that runs a program anywhere, with the flags of `run`
 #[derive(Args)]
@@ -62,7 +66,10 @@ impl Built {
 }
 
 fn write(own: &Path, bundle: &Bundle, output: &Path) -> io::Result<()> {
-    let program = serde_json::to_vec(bundle)?;
+    let (mut executable, program) = (fs::read(own)?, serde_json::to_vec(bundle)?);
+    if section::attach(&mut executable, &program).is_none() {
+        trailer::attach(&mut executable, &program);
+    }
     let mut options = fs::OpenOptions::new();
     #[cfg(unix)]
     std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o777);
@@ -70,17 +77,11 @@ fn write(own: &Path, bundle: &Bundle, output: &Path) -> io::Result<()> {
     if output.is_file() {
         fs::remove_file(output)?;
     }
-    let mut file = options.write(true).create_new(true).open(output)?;
-    io::copy(&mut File::open(own)?, &mut file)?;
-    file.write_all(&[&program[..], &(program.len() as i64).to_le_bytes(), &MARK].concat())
+    options.write(true).create_new(true).open(output)?.write_all(&executable)
 }
 
-/// The program at the end of the running executable, if there is one.
+/// The program in the running executable, if there is one.
 pub(super) fn embedded_program() -> Option<Bundle> {
-    let mut file = File::open(env::current_exe().ok()?).ok()?;
-    let mut trailer = [0; TRAILER_BYTES as usize];
-    file.seek(SeekFrom::End(-TRAILER_BYTES)).and_then(|_| file.read_exact(&mut trailer)).ok()?;
-    let length = i64::from_le_bytes(trailer.strip_suffix(&MARK)?.try_into().ok()?);
-    file.seek(SeekFrom::End((-TRAILER_BYTES).checked_sub(length)?)).ok()?;
-    serde_json::from_reader(BufReader::new(file).take(length as u64)).ok()
+    let file = &ReadCache::new(File::open(env::current_exe().ok()?).ok()?);
+    serde_json::from_slice(section::find(file).or_else(|| trailer::find(file))?).ok()
 }
