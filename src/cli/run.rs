@@ -69,7 +69,7 @@ impl Call {
     pub(super) fn options(&self, defaults: Options) -> Options {
         let entry =
             if self.compile_only { self.entry_point.clone() } else { Some(self.entry().into()) };
-        Options { entry, ..self.backend.options(defaults) }
+        Options { entry, compile_only: self.compile_only, ..self.backend.options(defaults) }
     }
 
     pub(super) fn run(&self, program: &Program) -> Result<Status, Error> {

@@ -67,7 +67,11 @@ impl Test {
     }
 
     fn runner(&self) -> Result<Runner, Error> {
-        let options = self.backend.options(Options { strict: self.strict, ..Options::from_env()? });
+        let options = self.backend.options(Options {
+            strict: self.strict,
+            compile_only: self.compile_only,
+            ..Options::from_env()?
+        });
         let mut excluded = self.cases.exclude.clone();
         excluded.push("notest".into());
         if options.engine == Engine::Vm {

@@ -1,18 +1,8 @@
 //! Which targets this processor runs.
 
 use strum::VariantArray;
-use thiserror::Error;
 
 use crate::lir::Target;
-
-/// The processor lacks instructions that a target uses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Error)]
-#[error("this processor cannot run code for the target `{0}`")]
-pub struct UnsupportedTarget(pub Target);
-
-pub(super) fn require(target: Target) -> Result<(), UnsupportedTarget> {
-    if target.is_supported() { Ok(()) } else { Err(UnsupportedTarget(target)) }
-}
 
 impl Target {
     /// The widest target that this processor runs.
@@ -30,6 +20,10 @@ impl Target {
             Self::Base => has!("ssse3", "sse4.1"),
             // The wide back end follows the System V calling convention.
             Self::Avx2 => cfg!(unix) && has!("avx2", "fma", "bmi1", "bmi2", "lzcnt", "popcnt"),
+            Self::Avx512 => {
+                Self::Avx2.is_supported()
+                    && has!("avx512f", "avx512bw", "avx512cd", "avx512dq", "avx512vl")
+            }
         }
     }
 

@@ -1,7 +1,7 @@
 //! Turns LIR into machine code, and loads and calls it.
 //!
 //! Each function is compiled on its own. Cranelift takes the `base` target, and the wide back
-//! end takes `avx2`, scalar functions included.
+//! end takes the others, scalar functions included.
 
 mod cranelift;
 mod disassemble;
@@ -21,7 +21,6 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 pub(crate) use executable::Executable;
-pub use host::UnsupportedTarget;
 
 use crate::lir::{FuncId, Function, Module, Target};
 use cranelift::Cranelift;
@@ -32,17 +31,17 @@ const VALUES_PER_THREAD: usize = 1000;
 
 /// The machine code of a module's functions.
 pub(crate) struct Code {
+    target: Target,
     functions: ArenaMap<FuncId, MachineCode>,
 }
 
-/// Compiles a module that is legal for the target.
-pub(crate) fn compile(module: &Module, target: Target) -> Result<Code, UnsupportedTarget> {
-    host::require(target)?;
+/// Compiles a module that is legal for the target, which this processor need not have.
+pub(crate) fn compile(module: &Module, target: Target) -> Code {
     let cranelift = (target == Target::Base).then(Cranelift::for_host);
     let compile_function = |scratch: &mut _, &(id, function): &(FuncId, &Function)| match &cranelift
     {
         Some(cranelift) => (id, cranelift.compile(scratch, module, function)),
-        None => (id, wide::compile(function)),
+        None => (id, wide::compile(function, target)),
     };
     // The largest go first, so that no thread is left with one of them at the end.
     let mut functions: Vec<_> = module.functions.iter().collect();
@@ -56,7 +55,7 @@ pub(crate) fn compile(module: &Module, target: Target) -> Result<Code, Unsupport
             functions.iter().map(|function| compile_function(&mut scratch, function)).collect()
         }
     };
-    Ok(Code { functions: compiled.into_iter().collect() })
+    Code { target, functions: compiled.into_iter().collect() }
 }
 
 /// As many threads as the functions after the largest keep busy, if that is more than one.

@@ -60,8 +60,12 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
             compiler.dumper.dump("remarks", remarks)?;
         }
         let code = match options.engine {
-            Engine::Vm => Code::interpreted(join_ir),
-            Engine::Native => compiler.generate(&join_ir, target)?,
+            Engine::Native if options.compile_only => {
+                compiler.machine_code(&join_ir, target)?;
+                None
+            }
+            Engine::Native => Some(compiler.generate(&join_ir, target)?),
+            Engine::Vm => Some(Code::interpreted(join_ir)),
         };
         Ok(Program::new(code, interfaces, checked))
     })
@@ -230,6 +234,22 @@ impl Compiler<'_> {
         program: &join_ir::Program,
         target: Target,
     ) -> Result<Code, Error> {
+        if !target.is_supported() {
+            let problem = format!("this processor cannot run code for the target `{target}`");
+            return Err(Error::bad_option(problem, "leave the target out to use the best one"));
+        }
+        let (module, code) = self.machine_code(program, target)?;
+        let settings =
+            Settings { threads: self.options.threads, pools_memory: self.options.pool_memory };
+        let executable = Executable::load(module, &code, settings);
+        executable.map(Code::Native).map_err(|cause| Error::no_room("the program's code", &cause))
+    }
+
+    fn machine_code(
+        &mut self,
+        program: &join_ir::Program,
+        target: Target,
+    ) -> Result<(lir::Module, codegen::Code), Error> {
         let vectorise = self.options.vectorises();
         let mut module = lir::lower(program, target, vectorise, self.options.interruptible);
         self.dumper.dump("lir", &module)?;
@@ -243,14 +263,9 @@ impl Compiler<'_> {
             lir::legalize(&mut module, Target::Base);
             self.dumper.dump("clif", codegen::clif(&module))?;
         }
-        let code = codegen::compile(&module, target).map_err(|unsupported| {
-            Error::bad_option(unsupported.to_string(), "leave the target out to use the best one")
-        })?;
+        let code = codegen::compile(&module, target);
         self.dumper.dump("asm", from_fn(|f| code.disassemble(&module).fmt(f)))?;
-        let settings =
-            Settings { threads: self.options.threads, pools_memory: self.options.pool_memory };
-        let executable = Executable::load(module, &code, settings);
-        executable.map(Code::Native).map_err(|cause| Error::no_room("the program's code", &cause))
+        Ok((module, code))
     }
 }
 

@@ -26,6 +26,9 @@ pub struct Options {
     pub lowering: Lowering,
     /// The vector instructions to use, instead of the widest that the processor has.
     pub target: Option<Target>,
+    /// Whether to stop at machine code, which may then be for a target that the processor lacks.
+    /// Such a program refuses every call.
+    pub compile_only: bool,
     /// The number of threads that a call may use, instead of one for each core.
     pub threads: Option<NonZeroUsize>,
     /// Whether freed memory is kept for reuse. A memory checker needs it off.
@@ -77,6 +80,7 @@ impl Default for Options {
             engine: Engine::default(),
             lowering: Lowering::default(),
             target: None,
+            compile_only: false,
             threads: None,
             pool_memory: true,
             interruptible: false,

@@ -16,7 +16,8 @@ use crate::value::{Argument, Interface, RunError, Stats, Value};
 /// A program that is ready to run. It can be called from many threads, and survives every
 /// run-time error. Dropping it frees its code and its memory; results that it gave stay valid.
 pub struct Program {
-    code: Code,
+    /// Absent if it was only to be compiled.
+    code: Option<Code>,
     interfaces: Vec<Interface>,
     tuning_parameters: Vec<String>,
     warnings: Report,
@@ -47,7 +48,7 @@ impl Program {
         compile(Root::Source { path: Path::new("<source>"), text }, &Options::default())
     }
 
-    pub(super) fn new(code: Code, interfaces: Vec<Interface>, checked: Checked) -> Self {
+    pub(super) fn new(code: Option<Code>, interfaces: Vec<Interface>, checked: Checked) -> Self {
         let tuning_parameters = tuning::parameters(&checked.hir);
         Self { code, interfaces, tuning_parameters, warnings: checked.warnings }
     }
@@ -119,7 +120,7 @@ impl Program {
     /// Returns the memory that calls have freed to the system. It is otherwise kept, about as much
     /// as was ever in use at once, because that makes the next call faster.
     pub fn release_memory(&self) {
-        if let Code::Native(executable) = &self.code {
+        if let Some(Code::Native(executable)) = &self.code {
             executable.release_memory();
         }
     }
@@ -127,7 +128,10 @@ impl Program {
     pub(crate) fn run(&self, entry: &str, call: Call<'_>) -> Result<Measurement, Error> {
         let position = self.position(entry)?;
         self.interfaces[position].check_arguments(&call.arguments)?;
-        let outcome = self.code.run(position, call);
+        let code = self.code.as_ref().ok_or_else(|| {
+            Error::bad_option("the program was only compiled", "turn `compile_only` off to call it")
+        })?;
+        let outcome = code.run(position, call);
         outcome.map_err(|error| Error::Run(error, self.warnings.sources.clone()))
     }
 

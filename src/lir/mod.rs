@@ -278,6 +278,10 @@ impl Type {
         self.lanes > 1
     }
 
+    pub(crate) fn is_mask(self) -> bool {
+        self.is_vector() && self.elem == PrimType::Bool
+    }
+
     /// Its size in memory.
     pub(crate) const fn bytes(self) -> usize {
         self.elem.bytes() * self.lanes as usize

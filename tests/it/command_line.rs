@@ -5,6 +5,8 @@ use std::fs;
 use expect_test::expect;
 use serde_json::{Value, json};
 
+use othala::Target;
+
 use crate::support::Project;
 
 fn squares() -> Project {
@@ -173,6 +175,19 @@ fn compile_only_reads_nothing_and_needs_no_entry_point() {
     assert_eq!(squares().run("--compile-only", "nonsense").success(), "");
     assert_eq!(Project::new("def f (x: i32) = x").run("--compile-only", "").success(), "");
     squares().run("--compile-only -e third", "").failure(2, "input/unknown-entry");
+}
+
+#[test]
+fn any_target_is_compiled_for_but_only_a_supported_one_runs() {
+    for target in [Target::Base, Target::Avx2, Target::Avx512] {
+        assert_eq!(squares().run(&format!("--compile-only --target {target}"), "").success(), "");
+        let outcome = squares().run(&format!("--target {target}"), "2");
+        if target.is_supported() {
+            assert_eq!(outcome.success(), "[0i64, 1i64]\n");
+        } else {
+            outcome.failure(2, "input/bad-option");
+        }
+    }
 }
 
 #[test]

@@ -6,8 +6,8 @@
 
 use std::env;
 
-use othala::test_block::Runner;
-use othala::{Engine, Lowering, Options};
+use othala::test_block::{Depth, Runner};
+use othala::{Engine, Lowering, Options, Target};
 
 use crate::support::files;
 
@@ -19,6 +19,18 @@ fn native() {
 #[test]
 fn native_without_optimisation() {
     run_all(&Options { optimise: false, ..Options::default() });
+}
+
+#[test]
+fn native_on_avx2_where_that_is_not_the_default() {
+    if Target::best() > Target::Avx2 {
+        run_all(&Options { target: Some(Target::Avx2), ..Options::default() });
+    }
+}
+
+#[test]
+fn compiled_for_avx512_on_any_processor() {
+    run_all(&Options { target: Some(Target::Avx512), compile_only: true, ..Options::default() });
 }
 
 #[test]
@@ -41,7 +53,9 @@ fn run_all(options: &Options) {
     let mut paths = [files("tests/programs", "fut"), files("examples", "fut")].concat();
     paths.retain(|path| path.to_string_lossy().contains(&wanted));
     assert!(!paths.is_empty(), "there are no programs to run");
-    let runner = Runner { options: options.clone(), matches_messages: true, ..Runner::default() };
+    let depth = if options.compile_only { Depth::Compile } else { Depth::Run };
+    let runner =
+        Runner { options: options.clone(), depth, matches_messages: true, ..Runner::default() };
     let failures = paths.iter().flat_map(|path| {
         runner.run(path).failures.into_iter().map(|it| format!("{}: {it}", path.display()))
     });

@@ -7,7 +7,7 @@ use cranelift_codegen::ir::{self, ConstantData, InstBuilder, Value, types};
 use smallvec::SmallVec;
 
 use super::translate::{Translator, register_of, scalar_type};
-use crate::lir::vector::{ANY_BYTE, MAX_VECTOR_BYTES, RegisterBytes};
+use crate::lir::vector::{ANY_BYTE, RegisterBytes};
 use crate::lir::{Target, ValueId, VectorOp};
 use crate::primitive::{Op, PrimType, Scalar};
 
@@ -98,7 +98,7 @@ impl Translator<'_> {
         // A free byte continues the one before it, so that whole lanes move where they can.
         let mut previous = u8::MAX;
         let choose = |&byte: &u8| {
-            let next = previous.wrapping_add(1) % MAX_VECTOR_BYTES as u8;
+            let next = previous.wrapping_add(1) % (2 * REGISTER_BYTES) as u8;
             previous = if byte == ANY_BYTE { next } else { byte };
             previous
         };

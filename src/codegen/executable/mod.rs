@@ -33,9 +33,10 @@ pub(crate) struct Executable {
 }
 
 impl Executable {
-    /// Loads the code that was compiled from a module. It fails only if the system refuses
-    /// executable memory.
+    /// Loads the code that was compiled from a module, for a target that this processor has. It
+    /// fails only if the system refuses executable memory.
     pub(crate) fn load(module: Module, code: &Code, settings: Settings) -> io::Result<Self> {
+        assert!(code.target.is_supported(), "code for {} cannot run here", code.target);
         let mut offsets = ArenaMap::default();
         let mut end = 0;
         for (id, function) in code.functions.iter() {

@@ -24,7 +24,7 @@ fn export(function: FuncId, params: &[mir::Type], result: mir::Type, globals: &[
 
 fn load(module: Module) -> Executable {
     lir::verify_legal(&module, Target::Base).unwrap();
-    let code = compile(&module, Target::Base).unwrap();
+    let code = compile(&module, Target::Base);
     Executable::load(module, &code, Settings::default()).unwrap()
 }
 
@@ -71,7 +71,7 @@ fn deep_recursion_works_and_endless_recursion_is_an_error() {
 #[test]
 fn dumps_name_functions_and_what_they_call() {
     let module = triangle();
-    let assembly = compile(&module, Target::Base).unwrap().disassemble(&module);
+    let assembly = compile(&module, Target::Base).disassemble(&module);
     assert!(assembly.starts_with("triangle:\n"), "{assembly}");
     assert!(assembly.contains("; fail") && assembly.contains("; triangle"), "{assembly}");
     assert!(clif(&module).starts_with("; triangle\nfunction"));

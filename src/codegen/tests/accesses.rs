@@ -5,7 +5,7 @@
 use itertools::{Itertools, iproduct};
 use memmap2::{MmapMut, MmapOptions};
 
-use super::{Buffer, Kernel, argument, targets};
+use super::{Buffer, Kernel, argument, compile_for_other_targets, targets};
 use crate::lir::sketch::{Sketch, at};
 use crate::lir::{Access, Spread, Target};
 use crate::primitive::PrimType::{self, Bool, F16, F32, F64, I16, I32, I64, U8};
@@ -46,6 +46,33 @@ fn indexed() {
     check_all(&[I32, I64].map(Spacing::Indexed), &[2, 4, 8, 32]);
 }
 
+#[test]
+fn packed() {
+    let mut random = fastrand::Rng::with_seed(6);
+    for (target, elem, lanes) in iproduct!(targets(), [Bool, U8, F16, F32, I64], [2, 8, 16, 64]) {
+        let mut sketch = Sketch::new("pack");
+        let [values, flags, kept] = [0, 1, 2].map(|it| at(argument(&mut sketch, it), 0));
+        let (values, mask) = (sketch.load(values, elem, lanes), sketch.load(flags, Bool, lanes));
+        sketch.store(Access { spread: Spread::Packed, mask: Some(mask), ..kept }, values);
+        let (kernel, lanes) = (Kernel::new(sketch, 3, target), usize::from(lanes));
+        for odds in [0.0, 0.2, 0.5, 0.8, 1.0] {
+            let values = (0..lanes).map(|_| Scalar::int(elem, random.i128(-9..9))).collect_vec();
+            let flags = (0..lanes).map(|_| Scalar::bool(random.f64() < odds)).collect_vec();
+            let mut buffers = [
+                Buffer::new(elem, values.clone()),
+                Buffer::new(Bool, flags.clone()),
+                Buffer::new(elem, vec![Scalar::int(elem, 1); 2 * lanes]),
+            ];
+            kernel.run(&buffers.each_mut().map(Buffer::address));
+            let kept = values.into_iter().zip(flags).filter(|it| it.1.as_bool()).map(|it| it.0);
+            let untouched = (lanes..2 * lanes).map(|position| (position, Scalar::int(elem, 1)));
+            for (position, expected) in kept.enumerate().chain(untouched) {
+                assert_eq!(buffers[2].get(position), expected, "{position} of {elem}x{lanes}");
+            }
+        }
+    }
+}
+
 fn check_all(spacings: &[Spacing], lane_counts: &[u8]) {
     let file = tempfile::tempfile().unwrap();
     file.set_len(MEMORY_BYTES as u64).unwrap();
@@ -56,9 +83,10 @@ fn check_all(spacings: &[Spacing], lane_counts: &[u8]) {
     for (&spacing, &lanes, elem, is_masked) in
         iproduct!(spacings, lane_counts, elems, [false, true])
     {
-        for target in targets() {
-            let case = Case { spacing, lanes, elem, is_masked, target };
-            let kernel = case.kernel();
+        let case = |target| Case { spacing, lanes, elem, is_masked, target };
+        compile_for_other_targets(|| case(Target::Base).sketch());
+        for case in targets().map(case) {
+            let kernel = Kernel::new(case.sketch(), 5, case.target);
             (0..12).for_each(|round| case.check(&kernel, &mut memory, round, &mut random));
         }
     }
@@ -75,7 +103,7 @@ struct Case {
 
 impl Case {
     /// Exchanges the active lanes of memory with those of a buffer.
-    fn kernel(self) -> Kernel {
+    fn sketch(self) -> Sketch {
         let Self { lanes, elem, .. } = self;
         let mut sketch = Sketch::new("exchange");
         let [base, stride, indices, mask, buffer] =
@@ -93,7 +121,7 @@ impl Case {
         let [old, new] = [access, at(buffer, 0)].map(|access| sketch.load(access, elem, lanes));
         sketch.store(access, new);
         sketch.store(at(buffer, 0), old);
-        Kernel::new(sketch, 5, self.target)
+        sketch
     }
 
     fn check(

@@ -8,7 +8,7 @@ mod shuffles;
 
 use strum::VariantArray;
 
-use super::{Executable, compile};
+use super::{Code, Executable, compile};
 use crate::lir::abi::Export;
 use crate::lir::sketch::Sketch;
 use crate::lir::{self, Module, Target, ValueId};
@@ -26,14 +26,10 @@ struct Kernel(Executable);
 
 impl Kernel {
     fn new(sketch: Sketch, arguments: usize, target: Target) -> Self {
-        let mut module = sketch.into_module();
-        lir::verify(&module).unwrap_or_else(|error| panic!("{error}"));
-        lir::legalize(&mut module, target);
-        Self::from_legal(module, arguments, target)
+        Self::from_legal(legal(sketch, target), arguments, target)
     }
 
     fn from_legal(mut module: Module, arguments: usize, target: Target) -> Self {
-        lir::verify_legal(&module, target).unwrap_or_else(|error| panic!("{error}"));
         module.entries.push(Export {
             function: module.functions.iter().next().unwrap().0,
             params: vec![mir::Type::I64; arguments],
@@ -41,7 +37,7 @@ impl Kernel {
             results: Vec::new(),
             globals: Vec::new(),
         });
-        let code = compile(&module, target).unwrap();
+        let code = verify_and_compile(&module, target);
         Self(Executable::load(module, &code, Settings::default()).unwrap())
     }
 
@@ -49,6 +45,25 @@ impl Kernel {
         let arguments: Vec<_> =
             arguments.iter().map(|&it| Value::Scalar(Scalar::i64(it))).collect();
         self.0.call(0, crate::runtime::Call::of(&arguments)).unwrap();
+    }
+}
+
+fn legal(sketch: Sketch, target: Target) -> Module {
+    let mut module = sketch.into_module();
+    lir::verify(&module).unwrap_or_else(|error| panic!("{error}"));
+    lir::legalize(&mut module, target);
+    module
+}
+
+fn verify_and_compile(module: &Module, target: Target) -> Code {
+    lir::verify_legal(module, target).unwrap_or_else(|error| panic!("{error}"));
+    compile(module, target)
+}
+
+/// Checks that what cannot be run here is at least legal, and has an encoding.
+fn compile_for_other_targets(sketch: impl Fn() -> Sketch) {
+    for &target in Target::VARIANTS.iter().filter(|target| !target.is_supported()) {
+        verify_and_compile(&legal(sketch(), target), target);
     }
 }
 

@@ -2,7 +2,7 @@
 
 use itertools::Itertools;
 
-use super::{Buffer, Kernel, argument, targets};
+use super::{Buffer, Kernel, argument, compile_for_other_targets, targets};
 use crate::lir::sketch::{Sketch, element};
 use crate::lir::{Inst, Target, Type};
 use crate::primitive::tests::{edge_arguments, operations, same};
@@ -89,10 +89,11 @@ fn check_all(lanes: u8) {
     for (op, ty) in basic_operations() {
         let rows = edge_arguments(op, ty);
         targets().for_each(|target| check(op, ty, &rows, lanes, Known::Nothing, target));
+        compile_for_other_targets(|| sketch(op, ty, &rows, lanes, Known::Nothing));
     }
 }
 
-fn check(op: Op, ty: PrimType, rows: &[Vec<Scalar>], lanes: u8, known: Known, target: Target) {
+fn sketch(op: Op, ty: PrimType, rows: &[Vec<Scalar>], lanes: u8, known: Known) -> Sketch {
     let (params, length) = (op.params(ty), rows.len().next_multiple_of(lanes.into()));
     let mut sketch = Sketch::new("operation");
     let arrays = (0..=params.len()).map(|position| argument(&mut sketch, position)).collect_vec();
@@ -113,13 +114,17 @@ fn check(op: Op, ty: PrimType, rows: &[Vec<Scalar>], lanes: u8, known: Known, ta
         sketch.store(element(arrays[params.len()], index, op.result(ty)), result);
         Vec::new()
     });
+    sketch
+}
 
+fn check(op: Op, ty: PrimType, rows: &[Vec<Scalar>], lanes: u8, known: Known, target: Target) {
+    let (params, length) = (op.params(ty), rows.len().next_multiple_of(lanes.into()));
     let column = |(at, &elem)| {
         Buffer::new(elem, rows.iter().cycle().take(length).map(|row: &Vec<_>| row[at]))
     };
     let mut buffers = params.iter().enumerate().map(column).collect_vec();
     buffers.push(Buffer::zeros(op.result(ty), length));
-    Kernel::new(sketch, buffers.len(), target)
+    Kernel::new(sketch(op, ty, rows, lanes, known), buffers.len(), target)
         .run(&buffers.iter_mut().map(Buffer::address).collect_vec());
     for (position, row) in rows.iter().enumerate() {
         let (actual, expected) = (buffers[params.len()].get(position), evaluate(op, ty, row));

@@ -20,7 +20,23 @@ fn scalar_loops() {
 
 #[test]
 fn vector_loops() {
-    (0..40).for_each(|seed| check(seed, 2 << (seed % 5)));
+    (0..40).for_each(|seed| check(seed, 2 << (seed % 6)));
+}
+
+/// These are the operations that AVX-512 fuses into ternary logic and masked instructions.
+#[test]
+fn logic_and_selects() {
+    use Op::{Add, And, Eq, Le, Lt, Max, Ne, Not, Or, Select, Shr, Sub, Xor};
+    let is_allowed =
+        |op| [Add, And, Eq, Le, Lt, Max, Ne, Not, Or, Select, Shr, Sub, Xor].contains(&op);
+    let elems = [PrimType::U8, PrimType::I16, PrimType::U32, PrimType::F32, PrimType::I64];
+    for seed in 0..60 {
+        let mut random = fastrand::Rng::with_seed(seed);
+        let variables = [elems[seed as usize % 5], PrimType::Bool].repeat(VARIABLES_OF_A_TYPE);
+        let steps =
+            (0..3).flat_map(|_| random_steps(&variables, is_allowed, &mut random)).collect();
+        check_steps(&variables, &[Step::Repeat(steps)], 8 << (seed % 4), seed, &mut random);
+    }
 }
 
 #[test]
@@ -138,15 +154,25 @@ fn check(seed: u64, lanes: u8) {
         .into_iter()
         .chain([PrimType::Bool]);
     let variables = elems.flat_map(|elem| [elem; VARIABLES_OF_A_TYPE]).collect_vec();
-    let steps = [Step::Repeat(nest(random_steps(&variables, &mut random), &mut random))];
-    let mut draw = |&elem| (0..lanes).map(|_| random_scalar(elem, &mut random)).collect_vec();
+    let steps = [Step::Repeat(nest(random_steps(&variables, |_| true, &mut random), &mut random))];
+    check_steps(&variables, &steps, lanes, seed, &mut random);
+}
+
+fn check_steps(
+    variables: &[PrimType],
+    steps: &[Step],
+    lanes: u8,
+    seed: u64,
+    random: &mut fastrand::Rng,
+) {
+    let mut draw = |&elem| (0..lanes).map(|_| random_scalar(elem, random)).collect_vec();
     let initial = variables.iter().map(&mut draw).collect_vec();
 
     let results =
-        targets().map(|target| (target, run(&variables, &steps, &initial, target))).collect_vec();
+        targets().map(|target| (target, run(variables, steps, &initial, target))).collect_vec();
     for lane in 0..usize::from(lanes) {
         let mut state = initial.iter().map(|values| values[lane]).collect_vec();
-        interpret(&steps, 0, &state.clone(), &mut state);
+        interpret(steps, 0, &state.clone(), &mut state);
         for (target, buffers) in &results {
             let actual = buffers.iter().map(|buffer| buffer.get(lane)).collect_vec();
             let agrees = actual.iter().zip(&state).all(|(&a, &b)| same(a, b));
@@ -206,7 +232,11 @@ fn random_scalar(ty: PrimType, random: &mut fastrand::Rng) -> Scalar {
     }
 }
 
-fn random_steps(variables: &[PrimType], random: &mut fastrand::Rng) -> Vec<Step> {
+fn random_steps(
+    variables: &[PrimType],
+    is_allowed: impl Fn(Op) -> bool,
+    random: &mut fastrand::Rng,
+) -> Vec<Step> {
     let is_usable = |&(op, ty): &(Op, PrimType)| {
         let is_partial = matches!(op, Op::MachineQuot | Op::MachineRem | Op::MachineTruncate(_));
         // The sign and payload of a NaN are not specified.
@@ -214,7 +244,7 @@ fn random_steps(variables: &[PrimType], random: &mut fastrand::Rng) -> Vec<Step>
             ty.is_float() && matches!(op, Op::Bitcast(_) | Op::Copysign | Op::GetBit | Op::SetBit);
         let has_variables =
             op.params(ty).iter().chain([&op.result(ty)]).all(|it| variables.contains(it));
-        !is_partial && !reads_bits && has_variables
+        is_allowed(op) && !is_partial && !reads_bits && has_variables
     };
     let usable = operations().filter(is_usable).collect_vec();
     let basic = usable.iter().copied().filter(|&(op, ty)| op.is_basic(ty)).collect_vec();

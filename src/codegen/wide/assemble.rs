@@ -51,7 +51,8 @@ pub(super) fn assemble(program: &Program, blocks: &[Encoded]) -> MachineCode {
     };
     let mut places = vec![0; program.literals.len()];
     let used = references().map(|(_, reference)| reference.literal);
-    for literal in used.sorted_by_key(|&it| (Reverse(program.literals[it].size()), it)).dedup() {
+    for literal in used.sorted_by_key(|&it| (Reverse(program.literals[it].alignment()), it)).dedup()
+    {
         places[literal] = append_literal(&mut code, program.literals[literal]);
     }
     for (block, reference) in references() {
@@ -63,13 +64,18 @@ pub(super) fn assemble(program: &Program, blocks: &[Encoded]) -> MachineCode {
 }
 
 fn append_literal(code: &mut MachineCode, literal: Literal) -> usize {
-    let offset = code.bytes.len().next_multiple_of(literal.size());
+    let offset = code.bytes.len().next_multiple_of(literal.alignment());
     code.bytes.resize(offset, BREAKPOINT);
     match literal {
         Literal::Bytes(bytes, size) => code.bytes.extend(&bytes[..size]),
         Literal::Address(symbol) => {
-            code.bytes.resize(offset + literal.size(), 0);
+            code.bytes.extend(0_u64.to_le_bytes());
             code.relocations.push(Relocation { offset, symbol });
+        }
+        Literal::SetBits => {
+            code.bytes.extend((0..=u8::MAX).flat_map(|byte| {
+                (0..8).filter(move |bit| byte >> bit & 1 == 1).pad_using(8, |_| 0)
+            }))
         }
     }
     offset

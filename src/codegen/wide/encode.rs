@@ -3,9 +3,11 @@
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, OpKind, Register};
 
 use super::allocate::{Allocation, Place};
+use super::evex;
 use super::frame::Frame;
 use super::machine::{Action, Arg, Base, Instr, Memory, Program, Size};
-use super::register::Physical;
+use super::register::{Class, Physical};
+use crate::lir::Target;
 
 /// A frame touches the stack at least this often, so that it cannot skip a guard page.
 const PROBE_BYTES: i32 = 4096;
@@ -73,7 +75,7 @@ impl Writer<'_> {
             | Action::Store(code) => {
                 self.plain(code, &instr.args, places);
             }
-            Action::Gather(code) => self.gather(code, &instr.args, places),
+            Action::Gather(code) | Action::Scatter(code) => self.indexed(code, instr, places),
             Action::Call => {
                 self.leave_wide_mode();
                 self.plain(Code::Call_rm64, &instr.args, places);
@@ -100,12 +102,17 @@ impl Writer<'_> {
                     instruction.set_op_kind(position, kind);
                     instruction.set_immediate_i64(position, value);
                 }
-                Arg::Memory(memory) => {
+                Arg::Memory(memory) | Arg::Broadcast(memory) => {
                     set_memory(&mut instruction, position, self.memory(memory, &mut next));
+                    instruction.set_is_broadcast(matches!(arg, Arg::Broadcast(_)));
                     literal =
                         if let Base::Literal(literal) = memory.base { Some(literal) } else { None };
                 }
-                // These come last.
+                // These two come last.
+                Arg::Mask { clears, .. } => {
+                    instruction.set_op_mask(register(next(), Size::Mask));
+                    instruction.set_zeroing_masking(clears);
+                }
                 Arg::Implicit(_) => break,
             }
         }
@@ -131,22 +138,33 @@ impl Writer<'_> {
         operand
     }
 
-    /// A gather reads its result, which is cleared so that it waits for nothing, and destroys
-    /// its mask.
-    fn gather(&mut self, code: Code, args: &[Arg], places: &[Place]) {
-        let (operands, mask) = places.split_at(places.len() - (args.len() - 3));
-        let [result, temporary] =
-            [operands[0], operands[operands.len() - 1]].map(|it| register(it, Size::Ymm));
-        self.write(Instruction::with3(Code::VEX_Vpxor_ymm_ymm_ymmm256, result, result, result));
-        self.write(match mask {
-            &[mask] => Instruction::with2(
-                Code::VEX_Vmovaps_ymm_ymmm256,
-                temporary,
-                register(mask, Size::Ymm),
-            ),
-            _ => Instruction::with3(Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, temporary, result, result),
-        });
-        self.plain(code, &args[..3], operands);
+    /// A gather or a scatter destroys its mask, and so gets a copy. A gather also reads its
+    /// result, which is cleared so that it waits for nothing.
+    fn indexed(&mut self, code: Code, instr: &Instr, places: &[Place]) {
+        let (operands, mask) = places.split_at(places.len() - (instr.args.len() - 3));
+        let (result, temporary) = (operands[0], operands[operands.len() - 1]);
+        if let Action::Gather(_) = instr.action {
+            let it = register(result, Size::Xmm);
+            self.write(Instruction::with3(Code::VEX_Vxorps_xmm_xmm_xmmm128, it, it, it));
+        }
+        let mut args = [instr.args[0], instr.args[1], instr.args[2]];
+        let (fill, size, unchanging) = match args[2] {
+            Arg::Value(operand, Size::Mask) => {
+                args[2] = Arg::merging(operand.value);
+                (Code::VEX_Kxnorw_kr_kr_kr, Size::Mask, Register::K0)
+            }
+            _ => (Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, Size::Ymm, register(result, Size::Ymm)),
+        };
+        match *mask {
+            [mask] => self.copy(mask, temporary),
+            _ => self.write(Instruction::with3(
+                fill,
+                register(temporary, size),
+                unchanging,
+                unchanging,
+            )),
+        }
+        self.plain(code, &args, operands);
     }
 
     fn copy(&mut self, from: Place, to: Place) {
@@ -154,6 +172,10 @@ impl Writer<'_> {
         let size = self.program.kept_size(class);
         let mut instruction = Instruction::default();
         instruction.set_code(match (size, to.register().is_some()) {
+            (Size::Mask, true) => Code::VEX_Kmovq_kr_km64,
+            (Size::Mask, false) => Code::VEX_Kmovq_m64_kr,
+            (Size::Zmm, true) => Code::EVEX_Vmovaps_zmm_k1z_zmmm512,
+            (Size::Zmm, false) => Code::EVEX_Vmovaps_zmmm512_k1z_zmm,
             (Size::Ymm, true) => Code::VEX_Vmovaps_ymm_ymmm256,
             (Size::Ymm, false) => Code::VEX_Vmovaps_ymmm256_ymm,
             (Size::Xmm, true) => Code::VEX_Vmovaps_xmm_xmmm128,
@@ -217,13 +239,16 @@ impl Writer<'_> {
 
     /// Code that knows only 128 bits runs slowly while the upper halves are in use.
     fn leave_wide_mode(&mut self) {
-        if self.program.is_wide {
+        if self.program.kept_size(Class::Vector) > Size::Xmm {
             self.write(Ok(Instruction::with(Code::VEX_Vzeroupper)));
         }
     }
 
     fn write(&mut self, instruction: Result<Instruction, IcedError>) {
-        let instruction = instruction.expect("the operands fit the instruction");
+        let mut instruction = instruction.expect("the operands fit the instruction");
+        if self.program.target == Target::Avx512 {
+            evex::reach_registers(&mut instruction);
+        }
         let length = self.encoder.encode(&instruction, 0);
         self.length +=
             length.unwrap_or_else(|error| panic!("`{instruction}` has no encoding: {error}"));
@@ -273,5 +298,7 @@ fn named(register: Physical, size: Size) -> Register {
         Size::Qword => Register::RAX + number,
         Size::Xmm => Register::XMM0 + number,
         Size::Ymm => Register::YMM0 + number,
+        Size::Zmm => Register::ZMM0 + number,
+        Size::Mask => Register::K0 + number,
     }
 }

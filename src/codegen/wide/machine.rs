@@ -7,20 +7,20 @@ use indexmap::IndexSet;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::register::{Class, Operand, Role, Virtual};
+use super::register::{Class, Operand, RegisterSet, Role, Virtual};
 use crate::codegen::machine_code::Symbol;
-use crate::lir::SlotId;
 use crate::lir::vector::RegisterBytes;
+use crate::lir::{SlotId, Target};
 
 /// One function. An edge that passes arguments, or ends where others do, starts at a jump.
-#[derive(Default)]
 pub(super) struct Program {
+    pub(super) target: Target,
     pub(super) blocks: Vec<BasicBlock>,
     pub(super) instrs: Vec<Instr>,
     pub(super) literals: IndexSet<Literal, FxBuildHasher>,
     pub(super) register_count: usize,
-    /// Whether it uses the upper halves of the vector registers.
-    pub(super) is_wide: bool,
+    /// How much of the vector registers it uses.
+    pub(super) vector_size: Size,
 }
 
 #[derive(Default)]
@@ -51,6 +51,8 @@ pub(super) enum Action {
     Store(Code),
     /// `(result, memory, temporary)` and then the mask, if it is not full.
     Gather(Code),
+    /// `(memory, value, temporary)`, and then the same.
+    Scatter(Code),
     Call,
     /// Defines the parameters.
     Enter,
@@ -74,11 +76,18 @@ pub(super) enum Arg {
     /// A register that the encoding does not name.
     Implicit(Operand),
     Memory(Memory),
+    /// One element in memory, which stands in every lane.
+    Broadcast(Memory),
+    /// The mask register for the lanes that are written. The others are cleared or kept.
+    Mask {
+        register: Virtual,
+        clears: bool,
+    },
     Immediate(OpKind, i64),
 }
 
 /// How much of a register an operand names.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum Size {
     Byte,
     Word,
@@ -86,6 +95,9 @@ pub(super) enum Size {
     Qword,
     Xmm,
     Ymm,
+    Zmm,
+    /// A mask register, of which the instruction says how much counts.
+    Mask,
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +129,8 @@ pub(super) enum Literal {
     /// The first so many bytes, which is a power of two.
     Bytes(RegisterBytes, usize),
     Address(Symbol),
+    /// For each value of a byte, eight bytes that start with the positions of its set bits.
+    SetBits,
 }
 
 /// A test of the flags, numbered as in the encoding of a jump.
@@ -135,6 +149,21 @@ pub(super) enum Condition {
 }
 
 impl Program {
+    pub(super) fn new(target: Target) -> Self {
+        Self {
+            target,
+            blocks: Vec::new(),
+            instrs: Vec::new(),
+            literals: IndexSet::default(),
+            register_count: 0,
+            vector_size: Size::Xmm,
+        }
+    }
+
+    pub(super) fn registers(&self, class: Class) -> RegisterSet {
+        class.registers(self.target)
+    }
+
     pub(super) fn exit(&self, block: usize) -> Action {
         self.instrs[self.blocks[block].instrs.end - 1].action
     }
@@ -143,8 +172,8 @@ impl Program {
     pub(super) fn kept_size(&self, class: Class) -> Size {
         match class {
             Class::General => Size::Qword,
-            Class::Vector if self.is_wide => Size::Ymm,
-            Class::Vector => Size::Xmm,
+            Class::Vector => self.vector_size,
+            Class::Mask => Size::Mask,
         }
     }
 }
@@ -157,6 +186,15 @@ impl Arg {
     /// An operand that may be read straight from a spill slot.
     pub(super) fn anywhere(register: Virtual, size: Size) -> Self {
         Self::Value(register.with(Role::ReadAnywhere), size)
+    }
+
+    /// A mask under which the other lanes of the first operand stay as they are.
+    pub(super) fn merging(register: Virtual) -> Self {
+        Self::Mask { register, clears: false }
+    }
+
+    pub(super) fn clearing(register: Virtual) -> Self {
+        Self::Mask { register, clears: true }
     }
 
     pub(super) fn byte(immediate: u8) -> Self {
@@ -174,7 +212,9 @@ impl Instr {
                     visit(output.with(Role::Overwrite));
                     visit(input.with(Role::Read));
                 }
-                Arg::Memory(Memory { base, index, .. }) => {
+                Arg::Mask { register, .. } => visit(register.with(Role::Read)),
+                Arg::Memory(Memory { base, index, .. })
+                | Arg::Broadcast(Memory { base, index, .. }) => {
                     if let Base::Register(base) = base {
                         visit(base.with(Role::Read));
                     }
@@ -188,24 +228,33 @@ impl Instr {
 
 impl Size {
     pub(super) fn of(bytes: usize) -> Self {
-        [Self::Byte, Self::Word, Self::Dword, Self::Qword, Self::Xmm, Self::Ymm]
+        [Self::Byte, Self::Word, Self::Dword, Self::Qword, Self::Xmm, Self::Ymm, Self::Zmm]
             [bytes.ilog2() as usize]
     }
 
+    /// The least of a vector register that has room for so many bytes.
+    pub(super) fn holding(bytes: usize) -> Self {
+        Self::of(bytes).max(Self::Xmm)
+    }
+
     pub(super) fn bytes(self) -> usize {
-        1 << self as usize
+        if self == Self::Mask { size_of::<u64>() } else { 1 << self as usize }
     }
 
     pub(super) fn class(self) -> Class {
-        if matches!(self, Self::Xmm | Self::Ymm) { Class::Vector } else { Class::General }
+        match self {
+            Self::Byte | Self::Word | Self::Dword | Self::Qword => Class::General,
+            Self::Xmm | Self::Ymm | Self::Zmm => Class::Vector,
+            Self::Mask => Class::Mask,
+        }
     }
 }
 
 impl Literal {
-    pub(super) fn size(self) -> usize {
+    pub(super) fn alignment(self) -> usize {
         match self {
             Self::Bytes(_, size) => size,
-            Self::Address(_) => size_of::<u64>(),
+            Self::Address(_) | Self::SetBits => size_of::<u64>(),
         }
     }
 }

@@ -2,23 +2,26 @@
 
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
+use crate::lir::Target;
+
 /// A file of registers. Scalar floats live in vector registers.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Class {
     General,
     Vector,
+    Mask,
 }
 
-/// A value that is defined once. The lowest bit is its class.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// A value that is defined once. The lowest two bits are its class.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct Virtual(u32);
 
-/// The general registers in the order of their encoding, and then the vector registers.
+/// The general registers in the order of their encoding, then those of the other classes.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub(super) struct Physical(u8);
 
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(super) struct RegisterSet(u32);
+pub(super) struct RegisterSet(u64);
 
 pub(super) const RAX: Physical = Physical(0);
 pub(super) const RCX: Physical = Physical(1);
@@ -55,28 +58,36 @@ pub(super) enum Role {
 }
 
 impl Class {
-    pub(super) const ALL: [Self; 2] = [Self::General, Self::Vector];
+    pub(super) const ALL: [Self; 3] = [Self::General, Self::Vector, Self::Mask];
 
-    /// The registers that may hold values.
-    pub(super) fn registers(self) -> RegisterSet {
-        match self {
-            Self::General => RegisterSet(0xffff) - RSP.into(),
-            Self::Vector => RegisterSet(0xffff << Physical::PER_CLASS),
-        }
+    /// The registers that may hold values. `k0` is left out, since it cannot mask an instruction.
+    pub(super) fn registers(self, target: Target) -> RegisterSet {
+        let numbers = match (self, target) {
+            (Self::General, _) => 0xffff & !(1 << RSP.0),
+            (Self::Vector, Target::Avx512) => 0xffff_ffff,
+            (Self::Vector, _) => 0xffff,
+            (Self::Mask, Target::Avx512) => 0xfe,
+            (Self::Mask, _) => 0,
+        };
+        RegisterSet(numbers << self.first().0)
+    }
+
+    const fn first(self) -> Physical {
+        Physical([0, 16, 48][self as usize])
     }
 }
 
 impl Virtual {
     pub(super) fn new(index: usize, class: Class) -> Self {
-        Self((index as u32) << 1 | class as u32)
+        Self((index as u32) << 2 | class as u32)
     }
 
     pub(super) fn index(self) -> usize {
-        (self.0 >> 1) as usize
+        (self.0 >> 2) as usize
     }
 
     pub(super) fn class(self) -> Class {
-        Class::ALL[self.0 as usize & 1]
+        Class::ALL[self.0 as usize & 3]
     }
 
     pub(super) fn with(self, role: Role) -> Operand {
@@ -85,8 +96,7 @@ impl Virtual {
 }
 
 impl Physical {
-    const PER_CLASS: usize = 16;
-    pub(super) const COUNT: usize = 2 * Self::PER_CLASS;
+    pub(super) const COUNT: usize = Class::Mask.first().0 as usize + 8;
 
     pub(super) fn index(self) -> usize {
         self.0.into()
@@ -94,11 +104,11 @@ impl Physical {
 
     /// Its number within its class.
     pub(super) fn encoding(self) -> u32 {
-        (self.index() % Self::PER_CLASS) as u32
+        (self.0 - self.class().first().0).into()
     }
 
     pub(super) fn class(self) -> Class {
-        Class::ALL[self.index() / Self::PER_CLASS]
+        Class::ALL.into_iter().rfind(|class| class.first().0 <= self.0).unwrap_or(Class::General)
     }
 }
 
@@ -111,8 +121,9 @@ impl Role {
 impl RegisterSet {
     pub(super) const EMPTY: Self = Self(0);
 
-    pub(super) fn caller_saved() -> Self {
-        (Class::General.registers() | Class::Vector.registers()) - CALLEE_SAVED
+    pub(super) fn caller_saved(target: Target) -> Self {
+        Class::ALL.iter().fold(Self::EMPTY, |all, class| all | class.registers(target))
+            - CALLEE_SAVED
     }
 
     pub(super) fn contains(self, register: Physical) -> bool {

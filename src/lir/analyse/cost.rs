@@ -84,9 +84,9 @@ pub(super) fn lane_cost(op: Op, ty: PrimType, args: &[Atom], target: Target) -> 
     vector_cost * share(bytes, target)
 }
 
-/// The part of a vector register that one element takes.
+/// The part of a vector instruction that one element takes.
 pub(super) fn share(bytes: usize, target: Target) -> f64 {
-    bytes as f64 / target.vector_bytes() as f64
+    bytes as f64 / target.short_vector_bytes() as f64
 }
 
 /// Whether a block is short and can run with no lane active.

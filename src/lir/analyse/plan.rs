@@ -17,12 +17,14 @@ use crate::lir::remark::Obstacle;
 
 /// Entering and leaving a vector loop, and the indices left over.
 const VECTOR_LOOP: f64 = 30.0;
-/// The most statements in a kernel that gets a second loop, with fewer lanes.
+/// The most statements in a kernel that gets a last loop, with fewer lanes.
 const MAX_REPEATED: usize = 24;
 
 pub(in crate::lir) struct VectorPlan {
     pub(in crate::lir) lanes: u8,
-    /// The lanes of a second loop, for the indices that are left over.
+    /// As many or fewer. If fewer, they have a loop for runs too short for the widest registers.
+    pub(in crate::lir) short_lanes: u8,
+    /// The lanes of a last loop, for the indices that are left over.
     pub(in crate::lir) fewer_lanes: Option<u8>,
     pub(in crate::lir) variance: Variance,
     /// The sweep's index.
@@ -89,8 +91,8 @@ impl<'p> Planner<'p> {
             Err(obstacle) => return (Err(obstacle), scalar),
         };
         let totals = tally(self, kernel, &variance);
-        let lanes = totals.lanes(self.target, kernel.width);
-        let cost = totals.per_lane + totals.per_vector / lanes as f64;
+        let [lanes, short_lanes] = totals.lanes(self.target, kernel.width);
+        let cost = totals.per_lane + totals.per_vector / short_lanes as f64;
         if lanes < 2 || cost >= 0.9 * scalar {
             return (Err(Obstacle::Unprofitable), scalar);
         }
@@ -102,6 +104,7 @@ impl<'p> Planner<'p> {
         (
             Ok(Rc::new(VectorPlan {
                 lanes: lanes as u8,
+                short_lanes: short_lanes as u8,
                 fewer_lanes: fewer_lanes.map(|lanes| lanes as u8),
                 variance,
                 index: kernel.params[0],

@@ -9,7 +9,9 @@ use crate::join_ir::{Atom, BlockId, Monoid, Operation, Output, Stmt, StmtKind, V
 use crate::lir::Target;
 use crate::primitive::{Op, PrimType};
 
-const MAX_LANES: usize = 32;
+const MAX_SHORT_LANES: usize = 32;
+/// The most work for an index at which a loop gains nothing from several of the widest registers.
+const LIGHT_WORK: f64 = 32.0;
 /// The most lanes in a loop for the indices that a wider one leaves.
 const MAX_FEWER_LANES: usize = 8;
 /// The instructions that pack the active lanes of a register.
@@ -63,13 +65,14 @@ impl Totals {
     }
 
     pub(super) fn fewer_lanes(&self, target: Target, width: Option<i64>) -> Option<usize> {
-        let lanes = self.lanes(target, width);
-        let fewer = MAX_FEWER_LANES.min(target.vector_bytes() >> self.main_size());
+        let [_, lanes] = self.lanes(target, width);
+        let fewer = MAX_FEWER_LANES.min(target.short_vector_bytes() >> self.main_size());
         let has_rest = width.is_none_or(|width| width as usize % lanes >= fewer);
         (fewer < lanes && has_rest).then_some(fewer)
     }
 
-    pub(super) fn lanes(&self, target: Target, width: Option<i64>) -> usize {
+    /// The best number of lanes for a long run of indices, and that for a short one.
+    pub(super) fn lanes(&self, target: Target, width: Option<i64>) -> [usize; 2] {
         let main = self.main_size();
         let widest = self.by_size.iter().rposition(|&work| work > 0.0).unwrap_or(main);
         // Independent registers hide the latency of a loop, until they no longer fit.
@@ -79,9 +82,19 @@ impl Totals {
             0..=8 => 2,
             _ => 1,
         };
-        let filling = |size: usize| target.vector_bytes() >> size;
-        let lanes = (registers * filling(main)).min(8 * filling(widest)).min(MAX_LANES);
-        width.map_or(lanes, |width| lanes.min(1 << width.max(1).ilog2()))
+        let filling = |bytes: usize, registers: usize, most: usize| {
+            (registers * (bytes >> main)).min(most * (bytes >> widest))
+        };
+        let short = filling(target.short_vector_bytes(), registers, 8).min(MAX_SHORT_LANES);
+        let registers = match self.has_private_arrays {
+            _ if self.by_size.iter().sum::<f64>() <= LIGHT_WORK => 1,
+            true => registers.min(2),
+            false => registers,
+        };
+        // A mask takes a register for each one that it governs, and there are only seven.
+        let bytes = target.vector_bytes();
+        let long = filling(bytes, registers, 4).max(filling(bytes, 1, 8)).min(bytes).max(short);
+        [long, short].map(|lanes| width.map_or(lanes, |width| lanes.min(1 << width.max(1).ilog2())))
     }
 }
 
@@ -170,7 +183,7 @@ impl<'p> Tally<'_, 'p> {
             return;
         }
         let bytes = monoid.neutral.iter().map(|&part| function.type_of(part).elem().bytes());
-        let filling = target.vector_bytes() / bytes.max().unwrap_or(1);
+        let filling = target.short_vector_bytes() / bytes.max().unwrap_or(1);
         let steps = if is_scan { f64::from(filling.ilog2()) + 1.5 } else { 2.0 };
         self.block(monoid.op.block, steps);
         monoid.neutral.iter().for_each(|&part| self.load(part, Step::NEXT, 1.5 * steps));

@@ -30,12 +30,16 @@ impl Builder<'_> {
                 return self.shift_by(Op::Shl, ty, a, factor.bits().ilog2());
             }
         }
-        if self.has(VectorOp::Mul, ty) {
+        // One product of halves is cheaper than a whole one.
+        let has_halves = self.has(VectorOp::MulHalves, ty);
+        if has_halves && sizes.iter().all(|size| size.fits_i32) {
+            self.vector(VectorOp::MulHalves, I64, &[a, b])
+        } else if has_halves && sizes.iter().all(|size| size.fits_u32) {
+            self.vector(VectorOp::MulHalves, U64, &[a, b])
+        } else if self.has(VectorOp::Mul, ty) {
             self.vector(VectorOp::Mul, ty, &[a, b])
         } else if ty.bits() == 8 {
             self.multiply_bytes(a, b)
-        } else if sizes.iter().all(|size| size.fits_i32) {
-            self.vector(VectorOp::MulHalves, I64, &[a, b])
         } else {
             self.multiply_by_halves(a, b, sizes)
         }
@@ -124,7 +128,7 @@ impl Builder<'_> {
                 Some(_) => other,
                 None => {
                     let is_negative = self.vector_with(VectorOp::Lt, I64, factor, 0);
-                    self.and(I64, is_negative, other)
+                    self.zero_unless(I64, is_negative, other)
                 }
             };
             high = self.vector(VectorOp::Sub, I64, &[high, excess]);
@@ -206,8 +210,10 @@ impl Builder<'_> {
 
     pub(super) fn count_bits(&mut self, op: Op, a: &Split) -> Split {
         let ty = a.elem.unsigned();
+        let has_clz = self.has(VectorOp::Clz, ty);
         let counts = self.map([a], |builder, [a]| {
             let counted = match op {
+                Op::Clz if has_clz => return builder.vector(VectorOp::Clz, ty, &[a]),
                 Op::Clz => {
                     let smeared = (0..ty.bits().ilog2()).fold(a, |a, step| {
                         let lower = builder.shift_by(Op::Shr, ty, a, 1 << step);
@@ -221,6 +227,11 @@ impl Builder<'_> {
                 }
                 _ => a,
             };
+            if op == Op::Ctz && has_clz {
+                let all = builder.bits(ty, ty.bits().into());
+                let others = builder.vector(VectorOp::Clz, ty, &[counted]);
+                return builder.vector(VectorOp::Sub, ty, &[all, others]);
+            }
             builder.population(ty, counted)
         });
         self.resize(&counts.read_as(ty), I32)

@@ -25,6 +25,8 @@ pub(super) struct Builder<'a> {
     /// Vectors loaded from memory that nothing has written since.
     pub(super) loaded: FxHashMap<ValueId, Address>,
     scratch: Option<SlotId>,
+    /// How much of its register the result of a vector operation has to fill.
+    pub(super) needed_bytes: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -49,6 +51,7 @@ impl<'a> Builder<'a> {
             known: FxHashMap::default(),
             loaded: FxHashMap::default(),
             scratch: None,
+            needed_bytes: target.vector_bytes(),
         }
     }
 
@@ -75,6 +78,13 @@ impl<'a> Builder<'a> {
 
     pub(super) fn register_type(&self, elem: PrimType) -> Type {
         Type { elem, lanes: (self.register_bytes() / elem.bytes()) as u8 }
+    }
+
+    /// The type of each register of a vector, which is half of the widest ones if that has room.
+    pub(super) fn holding_type(&self, elem: PrimType, lanes: usize) -> Type {
+        let bytes =
+            (lanes * elem.bytes()).clamp(self.target.short_vector_bytes(), self.register_bytes());
+        Type { elem, lanes: (bytes / elem.bytes()) as u8 }
     }
 
     pub(super) fn has(&self, op: VectorOp, ty: PrimType) -> bool {
@@ -155,7 +165,7 @@ impl<'a> Builder<'a> {
     }
 
     /// An instruction without operands, which is made once, in the entry block.
-    fn shared(&mut self, inst: Inst, ty: Type) -> ValueId {
+    pub(super) fn shared(&mut self, inst: Inst, ty: Type) -> ValueId {
         let key = (inst, ty);
         if let Some(&value) = self.constants.get(&key) {
             return value;
@@ -198,9 +208,13 @@ impl<'a> Builder<'a> {
     pub(super) fn vector(&mut self, op: VectorOp, ty: PrimType, args: &[ValueId]) -> ValueId {
         let result = match op {
             VectorOp::SignBits => Type::scalar(PrimType::U64),
-            VectorOp::FirstSegment => Type { elem: ty, lanes: self.register_type(ty).lanes / 2 },
+            VectorOp::Low(bytes) => Type { elem: ty, lanes: bytes / ty.bytes() as u8 },
             VectorOp::Convert(to) => self.register_type(to),
-            _ => self.register_type(ty),
+            VectorOp::JoinMasks | VectorOp::MaskFrom(_) => self.mask_type(ty),
+            _ if op.is_comparison() || (op.is_logic() && self.is_mask_register(args[0])) => {
+                self.mask_type(ty)
+            }
+            _ => Type { elem: ty, lanes: (self.needed_bytes / ty.bytes()) as u8 },
         };
         self.pure(Inst::Vector { op, ty, args: args.into() }, result)
     }

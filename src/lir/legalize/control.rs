@@ -101,7 +101,7 @@ impl Builder<'_> {
         self.start(join, before.depth, before.is_cold);
         self.known = known;
         let param = |&value| match self.ty(value) {
-            ty if ty.is_vector() => self.param(self.register_type(ty.elem)),
+            ty if ty.is_vector() && !ty.is_mask() => self.param(self.register_type(ty.elem)),
             ty => self.param(ty),
         };
         values.iter().map(param).collect()

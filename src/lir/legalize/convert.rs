@@ -19,12 +19,13 @@ impl Builder<'_> {
     pub(super) fn convert(&mut self, a: &Split, to: PrimType, size: Magnitude) -> Split {
         match (a.elem, to) {
             _ if to.is_int() => self.resize(a, to),
+            _ if self.has(VectorOp::Convert(to), a.elem) => self.convert_registers(a, to),
             (I64, F64) if size.fits_i32 || size.fits_u32 => {
                 self.map([a], |builder, [a]| builder.small_to_float(a)).read_as(F64)
             }
             (I64, F64) => self.map([a], |builder, [a]| builder.long_to_float(a)).read_as(F64),
-            (I64, _) if size.fits_i32 => self.short_to_single(a),
-            (I64, _) => {
+            _ if size.fits_i32 => self.short_to_single(a),
+            _ => {
                 let excess = self.beyond(&[a], 31);
                 let is_long = self.any(&excess);
                 self.choose(
@@ -34,7 +35,6 @@ impl Builder<'_> {
                     |it| it.short_to_single(a),
                 )
             }
-            _ => self.convert_registers(a, to),
         }
     }
 
@@ -54,7 +54,9 @@ impl Builder<'_> {
         if a.elem.bytes() == to.bytes() {
             return a.read_as(to);
         }
-        if a.elem.bytes() < to.bytes() {
+        // One shuffle narrows two registers at once, unless it has to move single bytes.
+        let suits_shuffles = a.elem.bytes() > to.bytes() && a.registers.len() > 1 && to.bytes() > 1;
+        if self.has(VectorOp::Convert(to), a.elem) && !suits_shuffles {
             return self.convert_registers(a, to);
         }
         if let [only] = a.registers[..] {
@@ -71,7 +73,7 @@ impl Builder<'_> {
 
     pub(super) fn truncate_float(&mut self, a: &Split, to: PrimType) -> Split {
         let ty = a.elem;
-        if to == I32 {
+        if self.has(VectorOp::Convert(to), ty) {
             return self.convert_registers(a, to);
         }
         let limit = 2_f64.powi(if ty == F32 { 31 } else { SMALL_BITS as i32 });
@@ -114,12 +116,18 @@ impl Builder<'_> {
     }
 
     pub(super) fn small_to_float(&mut self, a: ValueId) -> ValueId {
+        if self.has(VectorOp::Convert(F64), I64) {
+            return self.vector(VectorOp::Convert(F64), I64, &[a]);
+        }
         let anchored = self.vector_with(VectorOp::Add, I64, a, ANCHOR.to_bits());
         self.vector_with(VectorOp::Sub, F64, anchored, ANCHOR.to_bits())
     }
 
     /// Takes floats that are small integers.
     pub(super) fn small_from_float(&mut self, a: ValueId) -> ValueId {
+        if self.has(VectorOp::Convert(I64), F64) {
+            return self.vector(VectorOp::Convert(I64), F64, &[a]);
+        }
         let anchored = self.vector_with(VectorOp::Add, F64, a, ANCHOR.to_bits());
         self.vector_with(VectorOp::Sub, I64, anchored, ANCHOR.to_bits())
     }

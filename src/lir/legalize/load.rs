@@ -3,14 +3,12 @@
 //! An inactive lane never faults. A load may read bytes that it was not asked for if they lie
 //! between two that it was, or in the same page as one, since those cannot fault either.
 
-use smallvec::smallvec;
-
 use super::Legalizer;
 use super::arithmetic::Magnitude;
 use super::builder::{Builder, at, contiguous};
 use super::control::Odds;
 use super::split::{Registers, Split, stored_as};
-use crate::lir::{Access, Address, Inst, Spread, Target, Type, ValueId, VectorOp};
+use crate::lir::{Access, Address, Inst, Spread, Type, ValueId, VectorOp};
 use crate::primitive::Op;
 use crate::primitive::PrimType::{self, I32, I64};
 
@@ -47,6 +45,11 @@ impl Memory {
             Spacing::Constant(stride) if stride % size == 0 => Some(stride / size),
             _ => None,
         }
+    }
+
+    /// Whether scalar moves would have to take apart a vector of indices or a mask.
+    pub(super) fn is_irregular(&self) -> bool {
+        matches!(self.spacing, Spacing::Indexed(..)) || self.mask.is_some()
     }
 
     pub(super) fn side_by_side(&self) -> Self {
@@ -109,7 +112,7 @@ impl Builder<'_> {
         let Memory { address, elem, lanes, .. } = *memory;
         match (memory.step(), &memory.mask) {
             (Some(1), None) => self.load_split(address, elem, lanes),
-            (Some(1), Some(mask)) if self.can_mask(elem) => self.load_masked(memory, mask),
+            (Some(1), Some(mask)) if self.target.can_mask(elem) => self.load_masked(memory, mask),
             (Some(1), Some(mask)) => self.load_within_page(memory, mask),
             (Some(-1), _) => {
                 let mirrored = self.mirror(memory);
@@ -128,15 +131,10 @@ impl Builder<'_> {
         }
     }
 
-    /// Whether the target has masked accesses and gathers of this element.
-    pub(super) fn can_mask(&self, elem: PrimType) -> bool {
-        self.target == Target::Avx2 && elem.bytes() >= 4
-    }
-
     /// The memory of a stride of minus one element, with its lanes the other way round.
     pub(super) fn mirror(&mut self, memory: &Memory) -> Memory {
         let last = -(((memory.lanes - 1) * memory.elem.bytes()) as i64);
-        let mask = memory.mask.as_ref().map(|mask| self.reverse(mask));
+        let mask = memory.mask.as_ref().map(|mask| self.reverse_mask(mask));
         Memory { address: self.advance(memory.address, last), mask, ..memory.side_by_side() }
     }
 
@@ -214,8 +212,7 @@ impl Builder<'_> {
 
     fn gather(&mut self, memory: &Memory) -> Split {
         let Memory { elem, lanes, .. } = *memory;
-        let is_indexed = matches!(memory.spacing, Spacing::Indexed(..));
-        if self.can_mask(elem) && (is_indexed || memory.mask.is_some()) {
+        if self.target.can_gather(elem) && memory.is_irregular() {
             return self.gather_registers(memory);
         }
         let memory = match &memory.mask {
@@ -230,32 +227,39 @@ impl Builder<'_> {
     }
 
     fn gather_registers(&mut self, memory: &Memory) -> Split {
+        let mut parts = Registers::new();
+        self.for_each_indexed(memory, |builder, access, ty, _| {
+            parts.push(builder.pinned(Inst::Load { access }, ty));
+        });
+        self.join(memory.elem, memory.lanes / parts.len(), parts)
+    }
+
+    /// Cuts memory into indexed accesses whose elements and indices each fit a register. `visit`
+    /// gets an access, the type that it moves, and its first lane.
+    pub(super) fn for_each_indexed(
+        &mut self,
+        memory: &Memory,
+        mut visit: impl FnMut(&mut Self, Access, Type, usize),
+    ) {
         let elem = memory.elem;
         let (indices, scale) = self.indices(memory);
-        let full =
-            usize::from(self.register_type(indices.elem).lanes.min(self.register_type(elem).lanes));
-        let count = full.min(memory.lanes);
-        let mask = match &memory.mask {
-            Some(mask) => Some(self.resize_mask(mask, elem)),
-            None if count < full => {
-                let all = self.bits(elem, u64::MAX);
-                Some(self.repeat(all, elem.signed(), count))
-            }
-            None => None,
-        };
+        let wider = if indices.elem.bytes() > elem.bytes() { indices.elem } else { elem };
+        let ty = Type { elem, ..self.register_type(wider) };
+        let count = memory.lanes.min(ty.lanes.into());
+        // A mask register has a bit for each lane, and any other mask has lanes like the elements.
+        let width = if self.target.has_mask_registers() { wider } else { elem };
+        let mask = memory.mask.as_ref().map(|mask| self.resize_mask(mask, width));
         let address = self.without_index(memory.address);
-        let mut parts: Registers = smallvec![];
         for first in (0..memory.lanes).step_by(count) {
             let part = self.part(&indices, first, count);
             let spread = Spread::Indexed(self.retype(part, indices.elem), scale);
-            let mask = mask.as_ref().map(|mask| {
-                let part = self.part(mask, first, count);
-                if count < full { self.trim(part, mask) } else { part }
-            });
-            let load = Inst::Load { access: Access { address, spread, mask } };
-            parts.push(self.pinned(load, Type { elem, lanes: full as u8 }));
+            let mut mask = mask.as_ref().map(|mask| self.part(mask, first, count));
+            if count < ty.lanes.into() {
+                let wanted = self.first_lanes(width.signed(), count);
+                mask = Some(mask.map_or(wanted, |mask| self.and(width.signed(), mask, wanted)));
+            }
+            visit(self, Access { address, spread, mask }, ty, first);
         }
-        self.join(elem, count, parts)
     }
 
     /// The same memory, except that the inactive lanes lie in scratch memory and need no mask.
@@ -268,7 +272,7 @@ impl Builder<'_> {
         let offsets = self.map([&indices, &mask], |builder, [indices, mask]| {
             let scaled = builder.shift_by(Op::Shl, I64, indices, scale.ilog2());
             let offsets = builder.vector(VectorOp::Add, I64, &[scaled, distance]);
-            builder.and(I64, mask, offsets)
+            builder.zero_unless(I64, mask, offsets)
         });
         Memory { address: at(dummy), spacing: Spacing::Indexed(offsets, 1), mask: None, ..*memory }
     }

@@ -14,10 +14,10 @@ use crate::primitive::{Op, Scalar};
 impl Legalizer<'_> {
     /// A mask of the input, with lanes as wide as `elem`.
     pub(super) fn mask(&mut self, mask: ValueId, elem: PrimType) -> Split {
-        let split = &self.splits[mask];
-        if self.is_uniform(mask) {
-            return self.builder.repeat(split.registers[0], elem.signed(), split.lanes);
+        if let Some(uniform) = self.uniform_mask(mask, elem.signed()) {
+            return uniform;
         }
+        let split = &self.splits[mask];
         match self.flags.get(mask) {
             Some(flags) if split.elem != elem.signed() => self.builder.mask_from_flags(flags, elem),
             _ => self.builder.resize_mask(split, elem),
@@ -30,7 +30,24 @@ impl Legalizer<'_> {
             return self.builder.resize(flags, to);
         }
         let (mask, one) = (self.mask(mask, to).read_as(to), self.builder.bits(to, 1));
-        self.builder.map([&mask], |builder, [mask]| builder.and(to, mask, one))
+        self.builder.map([&mask], |builder, [mask]| builder.zero_unless(to, mask, one))
+    }
+
+    /// A mask of the input at any width, if it is the same in every lane.
+    pub(super) fn uniform_mask(&mut self, mask: ValueId, elem: PrimType) -> Option<Split> {
+        let made = self.splits.get(mask).map(|split| split.registers[0]);
+        let register = match (self.definition(mask)?, made) {
+            // Its bits are all alike, so a vector serves at every width.
+            (Inst::Const(_) | Inst::Splat(_), Some(made))
+                if !self.builder.is_mask_register(made) =>
+            {
+                made
+            }
+            (&Inst::Const(holds), _) => self.builder.constant_mask(elem, holds.as_bool()),
+            (&Inst::Splat(holds), _) => self.builder.splat_mask(self.scalar(holds), elem),
+            _ => return None,
+        };
+        Some(self.builder.repeat(register, elem, self.builder.ty(mask).lanes.into()))
     }
 
     fn is_uniform(&self, value: ValueId) -> bool {
@@ -68,7 +85,11 @@ impl Builder<'_> {
     }
 
     pub(super) fn not(&mut self, ty: PrimType, a: ValueId) -> ValueId {
-        self.negated(a).unwrap_or_else(|| self.vector_with(VectorOp::Xor, ty, a, u64::MAX))
+        self.negated(a).unwrap_or_else(|| {
+            let is_mask = self.is_mask_register(a);
+            let ones = if is_mask { self.constant_mask(ty, true) } else { self.bits(ty, u64::MAX) };
+            self.vector(VectorOp::Xor, ty, &[a, ones])
+        })
     }
 
     pub(super) fn and(&mut self, ty: PrimType, a: ValueId, b: ValueId) -> ValueId {
@@ -120,12 +141,18 @@ impl Builder<'_> {
             self.select(ty, mask, b, a)
         } else if let Some(extreme) = self.as_extreme(ty, mask, [a, b]) {
             self.vector(extreme, ty, &[a, b])
+        } else if self.is_mask_register(mask) != self.is_mask_register(a) {
+            self.vector(VectorOp::Select, ty, &[mask, a, b])
         } else if self.is_filled(b, false) {
             self.and(ty, mask, a)
         } else if self.is_filled(a, false) {
             self.vector(VectorOp::AndNot, ty, &[mask, b])
         } else if self.is_filled(a, true) {
             self.or(ty, mask, b)
+        } else if self.is_mask_register(a) {
+            let (then, otherwise) =
+                (self.and(ty, mask, a), self.vector(VectorOp::AndNot, ty, &[mask, b]));
+            self.or(ty, then, otherwise)
         } else {
             self.vector(VectorOp::Select, ty, &[mask, a, b])
         }
@@ -196,6 +223,9 @@ impl Builder<'_> {
             let resized = self.resize_mask(&mask.with(opposites), to);
             return self.logic(Op::Not, &[&resized]);
         }
+        if self.target.has_mask_registers() {
+            return self.regroup_mask(mask, to);
+        }
         if mask.elem.bytes() < to.bytes() {
             return self.convert_registers(mask, to);
         }
@@ -212,21 +242,25 @@ impl Builder<'_> {
         self.resize_mask(&Split { elem, lanes: mask.lanes, registers }, to)
     }
 
-    /// A register of the vector, with any lanes past its end cleared.
-    pub(super) fn trim(&mut self, register: ValueId, vector: &Split) -> ValueId {
-        let bytes = vector.bytes();
-        if bytes >= self.register_bytes() {
+    /// A register of the mask, with any lanes past its end cleared.
+    pub(super) fn trim(&mut self, register: ValueId, mask: &Split) -> ValueId {
+        if mask.bytes() >= self.register_bytes() {
             return register;
         }
-        let wanted = self.table(vector.elem, |at| if at < bytes { u8::MAX } else { 0 });
-        self.and(vector.elem, register, wanted)
+        let wanted = self.first_lanes(mask.elem, mask.lanes);
+        self.and(mask.elem, register, wanted)
     }
 
-    /// Whether any bit of a vector is set.
+    /// Whether a mask has a lane that is set. Any other vector stands for its lanes that are not
+    /// zero.
     pub(super) fn any(&mut self, vector: &Split) -> ValueId {
         let registers = vector.registers.iter().copied().dedup();
         let union = registers.tree_reduce(|a, b| self.or(vector.elem, a, b));
-        let union = self.trim(union.expect("a vector has a register"), vector);
+        let union = self.as_mask(vector.elem, union.expect("a vector has a register"));
+        let union = match self.exact_mask(union, vector.lanes) {
+            Some(exact) => exact,
+            None => self.trim(union, vector),
+        };
         self.pinned(Inst::Any(union), Type::BOOL)
     }
 

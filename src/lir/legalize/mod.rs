@@ -15,9 +15,13 @@
 //!   first 16 bytes, at the type of its result. `Any` is whether any bit is set.
 //! - A load or a store is contiguous, has no mask, and moves the bytes of its type.
 //!
-//! Under `avx2` alone, a vector's type may also be one of 16 bytes, and then the rest of its
-//! register is unspecified. An access to a whole register of 32-bit or 64-bit lanes may have
-//! a mask of that width, and a load of such lanes may be indexed.
+//! From `avx2` up, a vector's type may also be a shorter one of 16 bytes or more, and then the
+//! rest of its register is unspecified, as is that of what is computed from it lane by lane.
+//! Accesses may be masked or indexed, as far as [`Target`]
+//! says that they can.
+//!
+//! On a target with mask registers, a mask is instead a vector of `bool`, with as many lanes as
+//! a register has of the type that it is used at, and `Any` takes nothing else.
 
 mod arithmetic;
 mod builder;
@@ -25,6 +29,7 @@ mod control;
 mod convert;
 mod load;
 mod mask;
+mod mask_register;
 mod operation;
 mod permute;
 mod shift;
@@ -108,7 +113,12 @@ impl<'a> Legalizer<'a> {
         for &param in &block.params {
             if self.builder.ty(param).is_vector() {
                 let lanes = self.builder.ty(param).lanes.into();
-                let split = self.builder.split_param(self.register_elem(param), lanes);
+                let elem = self.register_elem(param);
+                let ty = match self.builder.ty(param).elem {
+                    PrimType::Bool => self.builder.mask_type(elem),
+                    _ => self.builder.holding_type(elem, lanes),
+                };
+                let split = self.builder.split_param(ty, elem, lanes);
                 self.splits.insert(param, split);
             } else {
                 self.builder.keep_param(param);
@@ -167,12 +177,11 @@ impl<'a> Legalizer<'a> {
     fn vector_inst(&mut self, inst: &Inst, result: ValueId) -> Split {
         let (elem, lanes) = (self.register_elem(result), self.builder.ty(result).lanes.into());
         match *inst {
+            Inst::Const(_) | Inst::Splat(_) if self.builder.ty(result).is_mask() => {
+                self.uniform_mask(result, elem).expect("it is uniform")
+            }
             Inst::Const(constant) => {
-                let bits = match constant.ty() {
-                    PrimType::Bool => constant.bits().wrapping_neg(),
-                    _ => constant.bits(),
-                };
-                let register = self.builder.constant(Scalar::from_bits(elem, bits));
+                let register = self.builder.bits(elem, constant.bits());
                 self.builder.repeat(register, elem, lanes)
             }
             Inst::Splat(scalar) => {

@@ -22,12 +22,22 @@ impl Legalizer<'_> {
             (_, PrimType::Bool) => self.mask_logic(op, args, result),
             _ if let Some((counter, mask)) = self.as_counting(op, ty, args) => {
                 let mask = self.mask(mask, ty);
-                self.builder.each(VectorOp::Sub, [&self.splits[counter], &mask])
+                let args = [&self.splits[counter], &mask];
+                self.builder.map(args, |it, [counter, mask]| it.count_where(ty, mask, counter))
             }
             (Op::Lt | Op::Le, PrimType::U64)
                 if let Some(mask) = self.short_bounds_test(op, args) =>
             {
                 mask
+            }
+            // A `u32` becomes a float by way of an `i64`, unless the target can skip that.
+            (Op::Convert(to), PrimType::I64)
+                if let Some((Op::Convert(_), from @ PrimType::U32, &[short])) =
+                    self.as_op(args[0])
+                    && to.is_float()
+                    && self.builder.has(VectorOp::Convert(to), from) =>
+            {
+                self.builder.convert_registers(&self.splits[short], to)
             }
             (Op::Select, _) => {
                 let mask = self.mask(args[0], ty);
@@ -74,7 +84,7 @@ impl Legalizer<'_> {
         }
     }
 
-    /// The operands of `x + 1 where mask`, which is `x - mask`.
+    /// The operands of `x + 1 where mask`.
     fn as_counting(&self, op: Op, ty: PrimType, args: &[ValueId]) -> Option<(ValueId, ValueId)> {
         let is = |value, number| self.constant(value).is_some_and(|it| it.as_int() == number);
         let as_mask = |value| match self.as_op(value)? {

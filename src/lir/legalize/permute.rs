@@ -5,17 +5,21 @@ use itertools::Itertools;
 use super::Legalizer;
 use super::builder::{Builder, at};
 use super::split::Split;
-use crate::lir::{Address, ValueId};
+use crate::lir::{Address, ValueId, VectorOp};
 use crate::primitive::{Op, PrimType};
 
 impl Legalizer<'_> {
     pub(super) fn shuffle(&mut self, args: [ValueId; 2], picks: &[u8]) -> Split {
         let elem = self.splits[args[0]].elem;
-        let vectors = args.map(|arg| match self.builder.ty(arg).elem {
-            PrimType::Bool => self.mask(arg, elem),
-            _ => self.splits[arg].clone(),
+        if !self.builder.ty(args[0]).is_mask() {
+            return self.builder.pick_lanes(&args.map(|arg| self.splits[arg].clone()), picks);
+        }
+        let vectors = args.map(|arg| {
+            let mask = self.mask(arg, elem);
+            self.builder.as_vector(&mask)
         });
-        self.builder.pick_lanes(&vectors, picks)
+        let picked = self.builder.pick_lanes(&vectors, picks);
+        self.builder.map([&picked], |builder, [lanes]| builder.as_mask(elem, lanes))
     }
 }
 
@@ -56,9 +60,30 @@ impl Builder<'_> {
         }
     }
 
+    /// Compresses each register and stores it whole, since some processors are very slow to
+    /// compress straight into memory. Narrow lanes are widened for that.
+    pub(super) fn store_packed(&mut self, mut address: Address, mask: &Split, vector: &Split) {
+        let elem = vector.elem;
+        let wide = if elem.bytes() < 4 { PrimType::I32 } else { elem };
+        if !self.has(VectorOp::Compress, wide) {
+            return self.pack_lane_by_lane(address, mask, vector);
+        }
+        let (vector, mask) = (self.resize(vector, wide), self.resize_mask(mask, wide));
+        for (&register, &mask) in vector.registers.iter().zip(&mask.registers) {
+            let compressed = self.vector(VectorOp::Compress, wide, &[mask, register]);
+            let part = self.resize(&self.repeat(compressed, wide, vector.stride()), elem);
+            self.store_split(address, &part);
+            let bits = self.vector(VectorOp::SignBits, wide.signed(), &[mask]);
+            let count = self.scalar(Op::Popc, PrimType::U64, &[bits]);
+            let count = self.scalar_to(count, PrimType::U32);
+            let index = Some((self.scalar_to(count, PrimType::I64), elem.bytes() as u8));
+            address = Address { index, ..self.without_index(address) };
+        }
+    }
+
     /// Stores each lane after the active ones before it, so that the next overwrites one that
     /// is not active itself.
-    pub(super) fn store_packed(&mut self, address: Address, mask: &Split, vector: &Split) {
+    fn pack_lane_by_lane(&mut self, address: Address, mask: &Split, vector: &Split) {
         let (start, active) = (self.pointer(address), self.mask_bits(mask));
         let stashed = self.stash(&[vector])[0];
         let stashed = self.load_split(stashed.address, vector.elem, vector.lanes);

@@ -57,8 +57,11 @@ impl Builder<'_> {
     }
 
     fn shift(&mut self, op: Op, ty: PrimType, a: ValueId, amount: Amount<ValueId>) -> ValueId {
+        let rotates = self.has(VectorOp::RotateEach, ty);
         let (machine, by) = match (op, amount) {
             (_, Amount::Constant(0)) => return a,
+            (Op::RotateLeft, Amount::Constant(by)) if rotates => (VectorOp::RotateBy(by), None),
+            (Op::RotateLeft, Amount::Each(by)) if rotates => (VectorOp::RotateEach, Some(by)),
             (Op::RotateLeft, _) => return self.rotate(ty.unsigned(), a, amount),
             (Op::Shl, Amount::Constant(1)) => return self.vector(VectorOp::Add, ty, &[a, a]),
             (Op::Shl, Amount::Constant(by)) => (VectorOp::ShlBy(by), None),
@@ -81,7 +84,8 @@ impl Builder<'_> {
         let top = 1 << (ty.bits() - 1);
         let sign = match amount {
             Amount::Constant(by) if u32::from(by) == ty.bits() - 1 => {
-                return self.vector_with(VectorOp::Lt, ty, a, 0);
+                let is_negative = self.vector_with(VectorOp::Lt, ty, a, 0);
+                return self.as_lanes(ty, is_negative);
             }
             Amount::Constant(by) => self.bits(ty, top >> by),
             _ => {

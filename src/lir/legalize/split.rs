@@ -6,7 +6,7 @@ use smallvec::{SmallVec, smallvec};
 use super::builder::Builder;
 use crate::lir::vector::SEGMENT_BYTES;
 use crate::lir::{Address, Inst, Type, ValueId, VectorOp};
-use crate::primitive::{Op, PrimType, Scalar};
+use crate::primitive::{Op, PrimType};
 
 pub(super) type Registers = SmallVec<[ValueId; 4]>;
 
@@ -57,20 +57,14 @@ impl Builder<'_> {
         Split { elem, lanes, registers: smallvec![register; self.register_count(elem, lanes)] }
     }
 
-    pub(super) fn split_param(&mut self, elem: PrimType, lanes: usize) -> Split {
-        let (ty, count) = (self.register_type(elem), self.register_count(elem, lanes));
+    pub(super) fn split_param(&mut self, ty: Type, elem: PrimType, lanes: usize) -> Split {
+        let count = self.register_count(elem, lanes);
         Split { elem, lanes, registers: (0..count).map(|_| self.param(ty)).collect() }
     }
 
-    /// A register with a scalar in every lane. A boolean becomes a mask.
+    /// A register with a scalar in every lane.
     pub(super) fn splat(&mut self, scalar: ValueId, elem: PrimType) -> ValueId {
-        let lane = if self.ty(scalar) == Type::BOOL {
-            let number = self.scalar_to(scalar, elem);
-            let zero = self.scalar_constant(Scalar::zero(elem));
-            self.scalar(Op::Sub, elem, &[zero, number])
-        } else {
-            self.scalar_as(scalar, elem)
-        };
+        let lane = self.scalar_as(scalar, elem);
         match self.as_constant(lane) {
             Some(constant) => self.constant(constant),
             None => self.pure(Inst::Splat(lane), self.register_type(elem)),
@@ -93,7 +87,11 @@ impl Builder<'_> {
         mut compute: impl FnMut(&mut Self, [ValueId; N]) -> ValueId,
     ) -> Split {
         let numbers = 0..args[0].registers.len();
-        args[0].with(numbers.map(|at| compute(self, args.map(|arg| arg.registers[at]))).collect())
+        self.needed_bytes = self.holding_type(args[0].elem, args[0].lanes).bytes();
+        let registers =
+            numbers.map(|at| compute(self, args.map(|arg| arg.registers[at]))).collect();
+        self.needed_bytes = self.register_bytes();
+        args[0].with(registers)
     }
 
     /// One operation on every register, at the type of the first operand.
@@ -160,7 +158,8 @@ impl Builder<'_> {
 
     /// A lane at the type that the input gives it.
     pub(super) fn extract_as(&mut self, vector: &Split, lane: usize, ty: PrimType) -> ValueId {
-        let scalar = self.extract(vector, lane);
+        let vector = self.as_vector(vector);
+        let scalar = self.extract(&vector, lane);
         match ty {
             PrimType::Bool => self.scalar_with(Op::Ne, scalar, 0),
             _ => self.scalar_as(scalar, ty),
@@ -226,7 +225,7 @@ impl Builder<'_> {
                     self.pure(Inst::Extract { vector: register, lane: 0 }, Type::scalar(whole))
                 }
                 None if bytes == self.ty(register).bytes() => register,
-                None => self.vector(VectorOp::FirstSegment, vector.elem, &[register]),
+                None => self.vector(VectorOp::Low(bytes as u8), vector.elem, &[register]),
             };
             let address = self.advance(address, (number * bytes) as i64);
             self.store(address, value);

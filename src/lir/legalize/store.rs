@@ -1,14 +1,15 @@
 //! Stores that are masked, strided or indexed.
 //!
-//! Masked stores are slow where they exist at all, and most masks are full, so a store first
-//! tests for that. Where the target has no masked store, a loop visits the active lanes: its
-//! one unpredictable branch costs less than diverting every lane to a dummy address.
+//! Without mask registers, masked stores are slow where they exist at all, and most masks are
+//! full, so a store first tests for that. Where the target has no masked store, a loop visits the
+//! active lanes: its one unpredictable branch costs less than diverting every lane to a dummy
+//! address.
 
 use super::Legalizer;
 use super::builder::Builder;
 use super::load::{Memory, Spacing};
 use super::split::Split;
-use crate::lir::{Access, Address, Inst, Spread, ValueId};
+use crate::lir::{Access, Address, Inst, Spread, ValueId, VectorOp};
 use crate::primitive::Op;
 use crate::primitive::PrimType::{self, I8, I64};
 
@@ -46,6 +47,9 @@ impl Builder<'_> {
                 let side_by_side = |it: &mut Self| it.store_vector(&memory.side_by_side(), vector);
                 self.either(is_spread, |builder| builder.scatter(memory, vector), side_by_side);
             }
+            (Some(1), Some(mask), _) if self.target.has_mask_registers() => {
+                self.store_active(memory, mask, vector);
+            }
             (Some(1), Some(mask), _) => {
                 let has_gap = self.has_gap(mask);
                 let whole = |builder: &mut Self| builder.store_split(memory.address, vector);
@@ -56,6 +60,16 @@ impl Builder<'_> {
     }
 
     fn scatter(&mut self, memory: &Memory, vector: &Split) {
+        if self.target.can_scatter(memory.elem) && memory.is_irregular() {
+            return self.for_each_indexed(memory, |builder, access, ty, first| {
+                let part = builder.part(vector, first, vector.lanes.min(ty.lanes.into()));
+                let value = match ty.bytes() {
+                    bytes if bytes == builder.register_bytes() => builder.retype(part, ty.elem),
+                    bytes => builder.vector(VectorOp::Low(bytes as u8), ty.elem, &[part]),
+                };
+                builder.append(None, Inst::Store { access, value });
+            });
+        }
         let whole = |builder: &mut Self| {
             let mut cursor = builder.cursor(memory);
             for lane in 0..memory.lanes {
@@ -70,7 +84,7 @@ impl Builder<'_> {
     }
 
     fn store_active(&mut self, memory: &Memory, mask: &Split, vector: &Split) {
-        if memory.step() == Some(1) && self.can_mask(memory.elem) {
+        if memory.step() == Some(1) && self.target.can_mask(memory.elem) {
             for (access, &register) in
                 self.masked_accesses(memory, mask).into_iter().zip(&vector.registers)
             {

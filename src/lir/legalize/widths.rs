@@ -41,7 +41,7 @@ impl MaskWidths {
 
     fn count(&mut self, function: &Function, stmt: &Stmt, weight: u64) {
         let mut vote = |mask: Option<ValueId>, elem: PrimType| {
-            if let Some(mask) = mask.filter(|&mask| is_mask(function, mask)) {
+            if let Some(mask) = mask.filter(|&mask| function.values[mask].is_mask()) {
                 let votes = self.votes.entry(self.families.find_mut(number(mask))).or_default();
                 votes[elem.bytes().ilog2() as usize] += weight;
             }
@@ -70,7 +70,7 @@ fn families(function: &Function) -> UnionFind<u32> {
     // Masks that are the same in every lane have every width, so they bind nothing together.
     let mut is_uniform = ArenaMap::new();
     let mut unite = |is_uniform: &ArenaMap<ValueId, ()>, from: ValueId, to: ValueId| {
-        if is_mask(function, to) && !is_uniform.contains_idx(from) {
+        if function.values[to].is_mask() && !is_uniform.contains_idx(from) {
             families.union(number(from), number(to));
         }
     };
@@ -93,11 +93,6 @@ fn families(function: &Function) -> UnionFind<u32> {
         }
     }
     families
-}
-
-fn is_mask(function: &Function, value: ValueId) -> bool {
-    let ty = function.values[value];
-    ty.is_vector() && ty.elem == PrimType::Bool
 }
 
 fn number(value: ValueId) -> u32 {

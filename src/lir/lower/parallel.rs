@@ -34,7 +34,8 @@ impl<'p> Lowering<'_, 'p> {
     ) -> State {
         let width = self.scalar(sweep.width);
         let limit = self.histogram_limit(kernel, &state, work);
-        let chunks = self.chunks(width, work, plan.as_ref().map_or(1, |plan| plan.lanes), limit);
+        let lanes = plan.as_ref().map_or([1; 2], |plan| [plan.lanes, plan.short_lanes]);
+        let chunks = self.chunks(width, work, lanes, limit);
         let rows = self.rows_for(kernel, &state, chunks);
         let captures: Vec<_> = captures(sweep).collect();
         let outputs = kernel.outputs.len();

@@ -18,6 +18,8 @@ use crate::primitive::{Arithmetic, Op, PrimType, Scalar};
 /// The least work for which a chunk is made: a few microseconds.
 pub(super) const GRAIN: f64 = 24_000.0;
 pub(super) const MAX_CHUNKS: i64 = 128;
+/// The fewest long vectors that are shared out as they are. Short ones busy more threads.
+const PLENTY: i64 = 32;
 
 /// A division of `width` indices. The last chunk takes what the others leave.
 #[derive(Clone, Copy)]
@@ -112,7 +114,7 @@ impl<'p> Lowering<'_, 'p> {
             let zero = self.b.int(0);
             return self.strip((zero, len), lanes, |this, index| body(this, &bindings, index));
         }
-        let chunks = self.chunks(len, work, lanes, None);
+        let chunks = self.chunks(len, work, [lanes; 2], None);
         self.share(chunks, chunks.count, &captures, &bindings, |task, bindings, _, range| {
             task.strip((range.start, range.end), lanes, |task, index| body(task, &bindings, index));
         });
@@ -132,7 +134,7 @@ impl<'p> Lowering<'_, 'p> {
         &mut self,
         width: ValueId,
         work: ValueId,
-        lanes: u8,
+        [long, short]: [u8; 2],
         limit: Option<ValueId>,
     ) -> Chunks {
         let enough = self.real(2.0 * GRAIN);
@@ -146,9 +148,14 @@ impl<'p> Lowering<'_, 'p> {
             let wanted = this.b.binary(Op::Min, grains, limit.unwrap_or(most));
             let wanted = this.b.convert(wanted, PrimType::I64);
             let wanted = this.power_of_two_below(wanted);
-            let (lanes, one) = (this.b.int(lanes.into()), this.b.int(1));
+            let (lanes, one) = (this.b.int(short.into()), this.b.int(1));
             let fills = this.b.binary(Op::Ge, width, lanes);
-            let unit = this.b.select(fills, lanes, one);
+            let mut unit = this.b.select(fills, lanes, one);
+            if long > short {
+                let is_plenty = this.b.binary_int(Op::Ge, width, PLENTY * i64::from(long));
+                let long = this.b.int(long.into());
+                unit = this.b.select(is_plenty, long, unit);
+            }
             let units = this.b.binary(Op::MachineQuot, width, unit);
             let each = this.divide_up(units, wanted);
             vec![this.divide_up(units, each).into(), this.b.binary(Op::Mul, each, unit).into()]

@@ -3,6 +3,7 @@
 use std::num::NonZeroUsize;
 
 use expect_test::{Expect, expect};
+use strum::VariantArray;
 
 use crate::driver::{passes, with_compiler};
 use crate::lir::{self, Target};
@@ -13,7 +14,7 @@ def hash (i: i64) : i32 = i32.u32 ((u32.i64 i * 2654435761) >> 20)
 def ints (n: i64) : [n]i32 = opaque (tabulate n hash)
 def grid (n: i64) (m: i64) : [n][m]i32 = opaque (tabulate_2d n m (\\i j -> hash (i * m + j)))
 ";
-const AROUND_VECTORS: &[i64] = &[0, 1, 3, 8, 17, 33, 70];
+const AROUND_VECTORS: &[i64] = &[0, 1, 3, 8, 17, 33, 70, 115];
 const MANY_CHUNKS: i64 = 30_001;
 
 fn source(body: &str) -> String {
@@ -27,9 +28,7 @@ fn program(body: &str, options: &Options) -> Program {
 }
 
 fn targets() -> Vec<Target> {
-    let mut targets = vec![Target::Base, Target::best()];
-    targets.dedup();
-    targets
+    Target::VARIANTS.iter().copied().filter(|target| target.is_supported()).collect()
 }
 
 fn lir_of(text: &str) -> String {

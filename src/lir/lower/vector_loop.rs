@@ -1,7 +1,7 @@
 //! The loop that runs a sweep's indices several at a time.
 //!
 //! All lanes of every round are real indices, so the body starts with no mask. Indices that
-//! do not fill a last vector are left to a loop with fewer lanes and to scalar code, unless running
+//! do not fill a last vector are left to loops with fewer lanes and to scalar code, unless running
 //! some twice is harmless: then the last vector overlaps the one before it.
 
 use std::rc::Rc;
@@ -25,16 +25,18 @@ impl<'p> Lowering<'_, 'p> {
         range: Range,
         state: State,
     ) -> (State, (ValueId, ValueId)) {
-        let (state, (start, end)) = self.vector_loop(kernel, plan, plan.lanes, range, state);
+        let first = self.vector_loop(kernel, plan, plan.lanes, range, state);
+        let short = Some(plan.short_lanes).filter(|&lanes| lanes < plan.lanes);
         // The indices left over matter only in a sweep that runs again and again.
-        let Some(lanes) = plan.fewer_lanes.filter(|_| self.b.depth() > 0) else {
-            return (state, (start, end));
-        };
-        let rest = Range { start: end, ..range };
-        let (state, (resumed, finish)) = self.vector_loop(kernel, plan, lanes, rest, state);
-        let is_first = self.b.binary(Op::Eq, start, end);
-        let start = if resumed == end { start } else { self.b.select(is_first, resumed, start) };
-        (state, (start, finish))
+        let fewer = plan.fewer_lanes.filter(|_| self.b.depth() > 0);
+        short.into_iter().chain(fewer).fold(first, |(state, (start, end)), lanes| {
+            let rest = Range { start: end, ..range };
+            let (state, (resumed, finish)) = self.vector_loop(kernel, plan, lanes, rest, state);
+            let is_first = self.b.binary(Op::Eq, start, end);
+            let start =
+                if resumed == end { start } else { self.b.select(is_first, resumed, start) };
+            (state, (start, finish))
+        })
     }
 
     fn vector_loop(
@@ -170,9 +172,9 @@ impl<'p> Lowering<'_, 'p> {
             && kernel.outputs.iter().all(|output| output.monoid().is_none())
     }
 
-    /// The number of elements of a type that fill a register.
+    /// The number of elements of a type that are best taken at a time in short runs.
     pub(super) fn register_lanes(&self, elem: PrimType) -> u8 {
-        (self.unit.target.vector_bytes() / elem.bytes()) as u8
+        (self.unit.target.short_vector_bytes() / elem.bytes()) as u8
     }
 
     /// Runs straight-line code for each index of a range, `lanes` at a time where it can.

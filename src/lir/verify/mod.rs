@@ -54,6 +54,8 @@ enum Rule {
     OnlyLegal,
     #[error("a legal vector fills one register with numbers")]
     Register,
+    #[error("a mask register, with the right number of lanes, stands just where one is needed")]
+    MaskRegister,
     #[error("the target has the instruction")]
     Target,
 }
@@ -142,9 +144,44 @@ impl Verifier<'_> {
         let ty = self.ty(value);
         require(ty.lanes.is_power_of_two() && ty.lanes <= 64, Rule::Lanes)?;
         let Some(target) = self.legal_for.filter(|_| ty.is_vector()) else { return Ok(()) };
-        let is_number = !matches!(ty.elem, PrimType::Bool | PrimType::F16);
-        let fits = [SEGMENT_BYTES, target.vector_bytes()].contains(&ty.bytes());
-        require(is_number && fits, Rule::Register)
+        let fits = match ty.elem {
+            PrimType::Bool => target.has_mask_registers() && ty.lanes >= 8,
+            PrimType::F16 => false,
+            _ => (SEGMENT_BYTES..=target.vector_bytes()).contains(&ty.bytes()),
+        };
+        require(fits, Rule::Register)
+    }
+
+    /// The number of lanes of a mask register, if that is what a value is.
+    fn mask_lanes(&self, value: ValueId) -> Option<usize> {
+        Some(self.ty(value)).filter(|ty| ty.is_mask()).map(|ty| ty.lanes.into())
+    }
+
+    /// Checks where the operands and the result of a vector operation are mask registers.
+    fn mask_registers(
+        &self,
+        op: VectorOp,
+        ty: PrimType,
+        args: &[ValueId],
+        result: Type,
+    ) -> Verdict {
+        let target = self.legal_for.filter(|target| target.has_mask_registers());
+        let Some(lanes) = target.map(|it| it.vector_bytes() / ty.bytes()) else { return Ok(()) };
+        let (mask, gives) = (Some(lanes), result.is_mask().then_some(result.lanes.into()));
+        let taken: Vec<_> = args.iter().map(|&arg| self.mask_lanes(arg)).collect();
+        let all_are = |taken: &[_], wanted| taken.iter().all(|&it| it == wanted);
+        let holds = match op {
+            VectorOp::Bytes(_) => gives.is_none() || gives == mask,
+            VectorOp::JoinMasks => gives == mask && all_are(&taken, Some(lanes / 2)),
+            VectorOp::MaskFrom(first) => gives == mask && taken[0] > Some(first.into()),
+            VectorOp::Select | VectorOp::Compress | VectorOp::SignBits => {
+                gives.is_none() && taken[0] == mask && all_are(&taken[1..], None)
+            }
+            _ if op.is_comparison() => gives == mask && all_are(&taken, None),
+            _ if op.is_logic() && gives == mask => all_are(&taken, mask),
+            _ => gives.is_none() && all_are(&taken, None),
+        };
+        require(holds, Rule::MaskRegister)
     }
 
     fn is_visible(&self, value: ValueId) -> bool {
@@ -175,7 +212,8 @@ impl Verifier<'_> {
 
     fn inst(&self, inst: &Inst, result: Type) -> Verdict {
         let is_legal = self.legal_for.is_some();
-        let is_mask = |ty: Type| ty.is_vector() && (is_legal || ty.elem == PrimType::Bool);
+        let has_plain_masks = self.legal_for.is_some_and(|target| !target.has_mask_registers());
+        let is_mask = |ty: Type| if has_plain_masks { ty.is_vector() } else { ty.is_mask() };
         let is_abstract = match inst {
             Inst::Library { .. } | Inst::LaneNumbers | Inst::MaskBits(_) | Inst::Shuffle { .. } => {
                 true
@@ -199,8 +237,9 @@ impl Verifier<'_> {
                 let target = self.legal_for.ok_or(Rule::OnlyLegal)?;
                 require(op.exists_at(ty, target), Rule::Target)?;
                 let kinds = args.iter().map(|&arg| self.ty(arg).is_vector());
-                kinds.eq(op.operands().iter().copied())
-                    && result.is_vector() == (op != VectorOp::SignBits)
+                require(kinds.eq(op.operands().iter().copied()), Rule::Types)?;
+                self.mask_registers(op, ty, args, result)?;
+                result.is_vector() == (op != VectorOp::SignBits)
             }
             Inst::Splat(scalar) => {
                 result.is_vector() && self.ty(scalar) == Type::scalar(result.elem)
@@ -208,6 +247,7 @@ impl Verifier<'_> {
             Inst::LaneNumbers => result.elem.is_int(),
             Inst::Extract { vector, lane } if is_legal => {
                 require(usize::from(lane) * result.bytes() < SEGMENT_BYTES, Rule::Target)?;
+                require(!self.ty(vector).is_mask(), Rule::MaskRegister)?;
                 self.ty(vector).is_vector() && !result.is_vector()
             }
             Inst::Extract { vector, lane } => {
@@ -261,14 +301,7 @@ impl Verifier<'_> {
             check_scale(scale)?;
         }
         if let Some(target) = self.legal_for {
-            let can_gather = target == Target::Avx2 && ty.is_vector() && ty.elem.bytes() >= 4;
-            let is_available = match access.spread {
-                Spread::Contiguous if access.mask.is_none() => true,
-                Spread::Contiguous => can_gather && ty.bytes() == target.vector_bytes(),
-                Spread::Indexed(..) => can_gather && is_load && access.address.index.is_none(),
-                Spread::Strided(_) | Spread::Packed => false,
-            };
-            return require(is_available, Rule::Target);
+            return self.legal_access(access, ty, is_load, target);
         }
         let at_lanes = |value, elem| self.ty(value) == Type { elem, ..ty };
         require(access.mask.is_none_or(|mask| at_lanes(mask, PrimType::Bool)), Rule::Types)?;
@@ -288,6 +321,22 @@ impl Verifier<'_> {
         }
     }
 
+    fn legal_access(&self, access: &Access, ty: Type, is_load: bool, target: Target) -> Verdict {
+        let is_available = match access.spread {
+            Spread::Contiguous if access.mask.is_none() => true,
+            Spread::Contiguous => target.can_mask(ty.elem) && ty.bytes() == target.vector_bytes(),
+            Spread::Indexed(..) => {
+                let can = if is_load { Target::can_gather } else { Target::can_scatter };
+                can(target, ty.elem) && ty.is_vector() && access.address.index.is_none()
+            }
+            Spread::Strided(_) | Spread::Packed => false,
+        };
+        require(is_available, Rule::Target)?;
+        let lanes = target.has_mask_registers().then_some(ty.lanes.into());
+        let has_right_mask = access.mask.is_none_or(|mask| self.mask_lanes(mask) == lanes);
+        require(has_right_mask && !ty.is_mask(), Rule::MaskRegister)
+    }
+
     fn exit(&self, exit: &Exit) -> Verdict {
         require(!matches!(exit, Exit::Open), Rule::Closed)?;
         if let Some(operand) = exit.operand() {
@@ -303,7 +352,8 @@ impl Verifier<'_> {
         let params = &self.function.blocks[edge.to].params;
         let fits = |(&arg, &param): (&ValueId, &ValueId)| {
             let (arg, param) = (self.ty(arg), self.ty(param));
-            arg == param || (self.legal_for.is_some() && arg.is_vector() && param.is_vector())
+            let is_bits = |ty: Type| self.legal_for.is_some() && ty.is_vector() && !ty.is_mask();
+            arg == param || (is_bits(arg) && is_bits(param))
         };
         let all_fit = edge.args.len() == params.len() && edge.args.iter().zip(params).all(fits);
         require(all_fit, Rule::EdgeArguments)

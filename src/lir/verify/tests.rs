@@ -5,8 +5,8 @@ use expect_test::expect;
 use super::{Rule, verify, verify_module};
 use crate::lir::sketch::{Sketch, at};
 use crate::lir::{Access, Edge, Exit, FuncId, Inst, Target, Type, ValueId, VectorOp};
-use crate::primitive::Op;
 use crate::primitive::PrimType::{Bool, F32, I8, I32, I64};
+use crate::primitive::{Op, Scalar};
 
 #[track_caller]
 fn breaks(rule: Rule, legal_for: Option<Target>, build: impl FnOnce(&mut Sketch)) {
@@ -132,7 +132,7 @@ fn register_operations_are_legal_where_the_target_has_them() {
 }
 
 #[test]
-fn only_avx2_masks_accesses() {
+fn the_base_target_masks_no_access() {
     breaks(Rule::Target, Some(Target::Base), |f| {
         let mask = Some(f.load(at(f.input, 0), I32, 4));
         f.load(Access { mask, ..at(f.input, 0) }, I32, 4);
@@ -143,4 +143,13 @@ fn only_avx2_masks_accesses() {
 fn legal_vectors_are_registers_of_numbers() {
     breaks(Rule::Register, Some(Target::Base), |f| _ = f.load(at(f.input, 0), I32, 8));
     breaks(Rule::Register, Some(Target::Avx2), |f| _ = f.load(at(f.input, 0), Bool, 32));
+}
+
+#[test]
+fn a_mask_register_is_no_vector() {
+    breaks(Rule::MaskRegister, Some(Target::Avx512), |f| {
+        let mask = f.constant(Scalar::bool(true), 16);
+        let add = Inst::Vector { op: VectorOp::Add, ty: I32, args: [mask, mask][..].into() };
+        f.emit(Type { elem: I32, lanes: 16 }, add);
+    });
 }

@@ -50,7 +50,8 @@ impl Allocator<'_> {
             let invariants = live_in.filter(|it| it.class() == class).collect_vec();
             let pressure =
                 hot.iter().map(|facts| facts.pressure[class as usize]).max().unwrap_or(0);
-            let room = (class.registers().len() + invariants.len()).saturating_sub(pressure);
+            let room =
+                (self.program.registers(class).len() + invariants.len()).saturating_sub(pressure);
             let ranked = invariants
                 .into_iter()
                 .map(|it| ((self.gain(it, around), arriving.find(it).is_some()), it));
@@ -69,7 +70,7 @@ impl Allocator<'_> {
         });
         self.place_params(&mut state, model, claimed);
         for value in kept {
-            let free = state.free(value.class()).avoiding(claimed);
+            let free = self.free(&state, value.class()).avoiding(claimed);
             let register = arriving.find(value).filter(|&it| free.contains(it));
             if let Some(register) = register.or_else(|| self.choose(value, free)) {
                 state.put(register, value, arriving.has_in_slot(value));
@@ -96,7 +97,7 @@ impl Allocator<'_> {
         let is_needed = |param: Virtual| self.liveness.values[param.index()].is_read;
         let options = |state: &State, param: Virtual| {
             let crossed = self.liveness.values[param.index()].crossed;
-            state.free(param.class()).avoiding(claimed & crossed)
+            self.free(state, param.class()).avoiding(claimed & crossed)
         };
         let mut homeless = Vec::new();
         for (&param, &arg) in
@@ -108,7 +109,7 @@ impl Allocator<'_> {
             }
         }
         for param in homeless {
-            let has_room = state.free(param.class()).len() > WORKING_REGISTERS;
+            let has_room = self.free(state, param.class()).len() > WORKING_REGISTERS;
             if let Some(register) = self.choose(param, options(state, param)).filter(|_| has_room) {
                 state.put(register, param, false);
             }

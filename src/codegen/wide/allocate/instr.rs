@@ -78,7 +78,9 @@ impl Allocator<'_> {
             let is_spent = roles.peek().is_some()
                 && roles.all(|(it, &is_last)| is_last && matches!(it.role, Role::ReadFrom(_)));
             // Cold code makes do with the stack, so that it adds no register to those pushed.
-            match self.choose(value, self.state.free(value.class()) - claimed).filter(|_| !is_cold)
+            match self
+                .choose(value, self.free(&self.state, value.class()) - claimed)
+                .filter(|_| !is_cold)
             {
                 _ if is_spent => {}
                 Some(refuge) => self.relocate(register, refuge),
@@ -136,16 +138,17 @@ impl Allocator<'_> {
             self.state.find(param).filter(|&it| self.values[param.index()].expected == Some(it))?;
         let is_innermost =
             self.liveness.values[param.index()].block == self.loops.around(self.block).head;
-        let refuge =
-            self.choose(param, self.state.free(value.class()) - busy).filter(|_| is_innermost)?;
+        let refuge = self
+            .choose(param, self.free(&self.state, value.class()) - busy)
+            .filter(|_| is_innermost)?;
         self.relocate(register, refuge);
         Some(register)
     }
 
     /// An empty register that is not busy, for which another value may have to be evicted.
     fn take(&mut self, value: Virtual, busy: RegisterSet) -> Physical {
-        self.choose(value, self.state.free(value.class()) - busy).unwrap_or_else(|| {
-            let candidates = (value.class().registers() - busy).iter();
+        self.choose(value, self.free(&self.state, value.class()) - busy).unwrap_or_else(|| {
+            let candidates = (self.program.registers(value.class()) - busy).iter();
             let victim = candidates.max_by_key(|&register| self.dispensability(register));
             let victim =
                 victim.expect("an instruction has fewer operands than there are registers");

@@ -50,7 +50,7 @@ pub(super) struct BlockFacts {
     /// In order, and without the block's parameters.
     pub(super) live_in: Vec<Virtual>,
     /// For each class, the most registers that it could use at once.
-    pub(super) pressure: [usize; 2],
+    pub(super) pressure: [usize; Class::ALL.len()],
     /// The registers that its instructions insist on.
     pub(super) claimed: RegisterSet,
 }
@@ -67,7 +67,7 @@ impl Liveness {
         let foreign_uses = liveness.collect(program, loops);
         liveness.propagate(program, foreign_uses);
         liveness.is_last = vec![false; liveness.operands.len()];
-        let mut live = LiveSet { until: vec![None; program.register_count], counts: [0; 2] };
+        let mut live = LiveSet { until: vec![None; program.register_count], counts: [0; _] };
         (0..program.blocks.len()).rev().for_each(|block| liveness.scan(program, block, &mut live));
         liveness
     }
@@ -84,7 +84,7 @@ impl Liveness {
     /// The registers that an instruction takes for itself.
     pub(super) fn claimed(&self, program: &Program, instr: usize) -> RegisterSet {
         if program.instrs[instr].action == Action::Call {
-            return RegisterSet::caller_saved();
+            return RegisterSet::caller_saved(program.target);
         }
         let fixed =
             self.operands[self.span(instr)].iter().filter_map(|operand| match operand.role {
@@ -165,7 +165,7 @@ impl Liveness {
         live_out.chain(&block.args).for_each(|&value| live.insert(value, block.instrs.end));
         self.bequeath(program, number);
 
-        let (mut pressure, mut claims) = (live.counts, Claims::default());
+        let (mut pressure, mut claims) = (live.counts, Claims::NONE);
         for at in block.instrs.clone().rev() {
             let (span, claimed) = (self.span(at), self.claimed(program, at));
             let mut demand = live.counts;
@@ -177,7 +177,7 @@ impl Liveness {
                 }
             }
             for class in Class::ALL {
-                let taken = (claimed & class.registers()).len();
+                let taken = (claimed & program.registers(class)).len();
                 demand[class as usize] =
                     demand[class as usize].max(live.counts[class as usize] + taken);
             }
@@ -201,8 +201,9 @@ impl Liveness {
                     live.insert(value, at);
                 }
             }
-            pressure =
-                [0, 1].map(|class| pressure[class].max(demand[class]).max(live.counts[class]));
+            pressure = std::array::from_fn(|class| {
+                pressure[class].max(demand[class]).max(live.counts[class])
+            });
         }
 
         let facts = &mut self.blocks[number];
@@ -238,7 +239,7 @@ impl Liveness {
 struct LiveSet {
     /// For each live value, its last use in the block being scanned.
     until: Vec<Option<usize>>,
-    counts: [usize; 2],
+    counts: [usize; Class::ALL.len()],
 }
 
 impl LiveSet {
@@ -255,20 +256,24 @@ impl LiveSet {
 }
 
 /// The registers claimed by the instructions of a block from some point on.
-#[derive(Default)]
 struct Claims {
     all: RegisterSet,
     /// For each of those, the first instruction to claim it.
-    first: [usize; Physical::COUNT],
+    first: [u32; Physical::COUNT],
 }
 
 impl Claims {
+    const NONE: Self = Self { all: RegisterSet::EMPTY, first: [0; _] };
+
     fn add(&mut self, claimed: RegisterSet, at: usize) {
         self.all |= claimed;
-        claimed.iter().for_each(|register| self.first[register.index()] = at);
+        claimed.iter().for_each(|register| self.first[register.index()] = at as u32);
     }
 
     fn before(&self, end: Option<usize>) -> RegisterSet {
-        self.all.iter().filter(|register| Some(self.first[register.index()]) < end).collect()
+        self.all
+            .iter()
+            .filter(|register| Some(self.first[register.index()] as usize) < end)
+            .collect()
     }
 }

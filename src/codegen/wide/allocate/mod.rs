@@ -20,7 +20,7 @@ mod slots;
 mod state;
 
 use super::machine::{Action, Program};
-use super::register::{CALLEE_SAVED, Physical, RegisterSet, Virtual};
+use super::register::{CALLEE_SAVED, Class, Physical, RegisterSet, Virtual};
 use liveness::Liveness;
 use loops::Loops;
 use state::State;
@@ -128,9 +128,14 @@ impl Allocator<'_> {
         self.exits.push(self.state.clone());
     }
 
+    /// The registers of a class that hold nothing in a state.
+    fn free(&self, state: &State, class: Class) -> RegisterSet {
+        self.program.registers(class) - state.occupied()
+    }
+
     /// The best of some free registers for a value.
     fn choose(&self, value: Virtual, free: RegisterSet) -> Option<Physical> {
-        let free = free & value.class().registers();
+        let free = free & self.program.registers(value.class());
         if let Some(wish) = self.wish(value).filter(|&wish| free.contains(wish)) {
             return Some(wish);
         }

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Allocator, Place};
 use crate::codegen::wide::machine::Action;
-use crate::codegen::wide::register::{CALLEE_SAVED, Class, RegisterSet, Virtual};
+use crate::codegen::wide::register::{CALLEE_SAVED, Class, Physical, RegisterSet, Virtual};
 
 /// How many slots a parallel move may need for itself. Their values follow the program's.
 pub(super) const SCRATCH_SLOTS: usize = 2;
@@ -61,7 +61,7 @@ impl Allocator<'_> {
                 continue;
             }
             let class = class_of(first);
-            let spare = spare(class, busy).first();
+            let spare = self.spare(class, busy);
             let temporary = spare.map_or(self.scratch_slot(0, class), Place::Register);
             let busy = busy | spare.into_iter().collect();
             self.transfer(first, temporary, busy);
@@ -79,9 +79,10 @@ impl Allocator<'_> {
             return self.copy(from, to);
         }
         let class = class_of(from);
-        let spare = spare(class, busy).first();
-        let carrier =
-            Place::Register(spare.or(class.registers().first()).expect("a class has registers"));
+        let spare = self.spare(class, busy);
+        let carrier = Place::Register(
+            spare.or(self.program.registers(class).first()).expect("a class has registers"),
+        );
         let refuge = spare.is_none().then(|| self.scratch_slot(1, class));
         refuge.into_iter().for_each(|refuge| self.copy(carrier, refuge));
         self.copy(from, carrier);
@@ -92,10 +93,10 @@ impl Allocator<'_> {
     fn scratch_slot(&self, number: usize, class: Class) -> Place {
         Place::Slot(Virtual::new(self.program.register_count + number, class))
     }
-}
 
-fn spare(class: Class, busy: RegisterSet) -> RegisterSet {
-    (class.registers() - busy).avoiding(CALLEE_SAVED)
+    fn spare(&self, class: Class, busy: RegisterSet) -> Option<Physical> {
+        (self.program.registers(class) - busy).avoiding(CALLEE_SAVED).first()
+    }
 }
 
 fn class_of(place: Place) -> Class {

@@ -29,7 +29,7 @@ pub(super) fn assign(program: &Program, liveness: &Liveness, moves: &[Move]) -> 
     for index in scratch.into_iter().map(Virtual::index).sorted().dedup() {
         offsets[index] = extend(Class::Vector);
     }
-    for class in [Class::Vector, Class::General] {
+    for class in [Class::Vector, Class::General, Class::Mask] {
         let extent = |value: &Virtual| &liveness.values[value.index()].extent;
         let values = spilled.iter().filter(|it| it.class() == class);
         let mut taken = BinaryHeap::new();

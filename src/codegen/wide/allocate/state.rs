@@ -1,15 +1,24 @@
 //! What the registers hold at one point.
 
 use super::Place;
-use crate::codegen::wide::register::{Class, Physical, RegisterSet, Virtual};
+use crate::codegen::wide::register::{Physical, RegisterSet, Virtual};
+use crate::lir::Target;
 
 /// A value is in at most one register. A live value that is in none is in its slot.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub(super) struct State {
-    holders: [Option<Virtual>; Physical::COUNT],
+    /// Meaningful only for the occupied registers.
+    holders: [Virtual; Physical::COUNT],
     occupied: RegisterSet,
     /// The registers whose values are in their slots as well.
     saved: RegisterSet,
+}
+
+impl Default for State {
+    fn default() -> Self {
+        let holders = [Virtual::default(); Physical::COUNT];
+        Self { holders, occupied: RegisterSet::EMPTY, saved: RegisterSet::EMPTY }
+    }
 }
 
 impl State {
@@ -17,12 +26,9 @@ impl State {
         self.occupied
     }
 
-    pub(super) fn free(&self, class: Class) -> RegisterSet {
-        class.registers() - self.occupied
-    }
-
     pub(super) fn holder(&self, register: Physical) -> Virtual {
-        self.holders[register.index()].expect("the register is occupied")
+        debug_assert!(self.occupied.contains(register), "the register is occupied");
+        self.holders[register.index()]
     }
 
     pub(super) fn is_saved(&self, register: Physical) -> bool {
@@ -30,8 +36,8 @@ impl State {
     }
 
     pub(super) fn find(&self, value: Virtual) -> Option<Physical> {
-        let candidates = self.occupied & value.class().registers();
-        candidates.iter().find(|register| self.holders[register.index()] == Some(value))
+        let candidates = self.occupied & value.class().registers(Target::Avx512);
+        candidates.iter().find(|register| self.holders[register.index()] == value)
     }
 
     pub(super) fn place(&self, value: Virtual) -> Place {
@@ -45,7 +51,7 @@ impl State {
 
     pub(super) fn put(&mut self, register: Physical, value: Virtual, is_saved: bool) {
         self.clear(register);
-        self.holders[register.index()] = Some(value);
+        self.holders[register.index()] = value;
         self.occupied |= register.into();
         if is_saved {
             self.saved |= register.into();
@@ -53,7 +59,6 @@ impl State {
     }
 
     pub(super) fn clear(&mut self, register: Physical) {
-        self.holders[register.index()] = None;
         self.occupied = self.occupied - register.into();
         self.saved = self.saved - register.into();
     }

@@ -4,7 +4,7 @@
 use iced_x86::{Code, OpKind};
 
 use super::operand::working_size;
-use super::{Selector, table};
+use super::{Selector, table, vector_table};
 use crate::codegen::wide::machine::{Action, Arg, Condition, Size};
 use crate::codegen::wide::register::Virtual;
 use crate::lir::{Inst, ValueId, VectorOp};
@@ -22,6 +22,7 @@ impl Selector<'_> {
             Some(&Inst::Op { op, ty, ref args }) if op.is_comparison() => {
                 self.compare(op, ty, args[0], args[1])
             }
+            Some(&Inst::Any(mask)) if self.has_avx512() => self.test_mask(mask),
             Some(&Inst::Any(vector)) => self.test_vector(vector),
             _ => self.compare_with(boolean, PrimType::Bool, 0, Condition::NotEqual),
         };
@@ -120,9 +121,15 @@ impl Selector<'_> {
     fn compare_floats(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> Condition {
         if matches!(op, Op::Eq | Op::Ne) {
             // Equality takes two flags, because of NaN, but only one bit of a mask.
-            let mask = Arg::read(self.float_mask(op, ty, a, b), Size::Xmm);
-            let bits = self.compute(Code::VEX_Vmovd_rm32_xmm, Size::Dword, &[mask]);
-            self.emit(Action::Compare(Code::Test_rm32_r32), [Arg::read(bits, Size::Dword); 2]);
+            let mask = self.float_mask(op, ty, a, b);
+            let (code, bits) = if self.has_avx512() {
+                (Code::VEX_Kortestw_kr_kr, Arg::read(mask, Size::Mask))
+            } else {
+                let mask = Arg::read(mask, Size::Xmm);
+                let bits = self.compute(Code::VEX_Vmovd_rm32_xmm, Size::Dword, &[mask]);
+                (Code::Test_rm32_r32, Arg::read(bits, Size::Dword))
+            };
+            self.emit(Action::Compare(code), [bits; 2]);
             return Condition::NotEqual;
         }
         // A NaN sets the flags as "below" does, so the test is for the reverse.
@@ -133,18 +140,37 @@ impl Selector<'_> {
 
     /// `vptest a, b` clears the zero flag if `a & b` has a bit, and the carry if `!a & b` has.
     fn test_vector(&mut self, vector: ValueId) -> Condition {
-        let is_full =
-            |it| self.constant_bytes(it).is_some_and(|it| it.iter().all(|&byte| byte == u8::MAX));
-        let ([a, b], condition) =
-            match self.as_vector_op(vector).filter(|_| self.is_absorbable(vector)) {
-                Some((VectorOp::And, &[a, b])) => ([a, b], Condition::NotEqual),
-                Some((VectorOp::AndNot, &[a, b])) => ([a, b], Condition::AboveOrEqual),
-                Some((VectorOp::Xor, &[a, b])) if is_full(b) => ([a, b], Condition::AboveOrEqual),
-                _ => ([vector; 2], Condition::NotEqual),
-            };
+        let ([a, b], condition) = match self.absorbable_operation(vector) {
+            Some((VectorOp::And, _, &[a, b])) => ([a, b], Condition::NotEqual),
+            Some((VectorOp::AndNot, _, &[a, b])) => ([a, b], Condition::AboveOrEqual),
+            Some((VectorOp::Xor, _, &[a, b])) if self.is_filled(b, true) => {
+                ([a, b], Condition::AboveOrEqual)
+            }
+            _ => ([vector; 2], Condition::NotEqual),
+        };
         let first = self.read(a, Size::Ymm);
         let second = if a == b { first } else { self.source(b, Size::Ymm) };
         self.emit(Action::Compare(Code::VEX_Vptest_ymm_ymmm256), [first, second]);
+        condition
+    }
+
+    /// `ktest` is like `vptest`. `kortest a, b` clears the zero flag if `a | b` has a bit, and the
+    /// carry if it lacks one.
+    fn test_mask(&mut self, mask: ValueId) -> Condition {
+        use vector_table::{MASK_TEST_AND, MASK_TEST_OR};
+        let (codes, masks, condition) = match self.absorbable_operation(mask) {
+            Some((VectorOp::And, _, &[a, b])) => (MASK_TEST_AND, [a, b], Condition::NotEqual),
+            Some((VectorOp::AndNot, _, &[a, b])) => {
+                (MASK_TEST_AND, [a, b], Condition::AboveOrEqual)
+            }
+            Some((VectorOp::Or, _, &[a, b])) => (MASK_TEST_OR, [a, b], Condition::NotEqual),
+            Some((VectorOp::Xor, _, &[a, b])) if self.is_filled(b, true) => {
+                (MASK_TEST_OR, [a; 2], Condition::AboveOrEqual)
+            }
+            _ => (MASK_TEST_OR, [mask; 2], Condition::NotEqual),
+        };
+        let masks = masks.map(|it| self.read(it, Size::Mask));
+        self.emit(Action::Compare(self.for_mask(mask, codes)), masks);
         condition
     }
 }

@@ -21,9 +21,7 @@ impl Selector<'_> {
                 self.select_float(ty, boolean, then, otherwise)
             }
             (Op::Min | Op::Max, &[a, b]) => self.float_extreme(op, ty, a, b),
-            (Op::Fma, &[a, b, c]) => {
-                self.fused(by_precision(ty, table::SCALAR_FMA), Xmm, ty.bytes(), [a, b, c])
-            }
+            (Op::Fma, &[a, b, c]) => self.fused(by_precision(ty, table::SCALAR_FMA), ty, [a, b, c]),
             (Op::MachineTruncate(to), &[a]) => {
                 let (size, a) = (Size::of(to.bytes()), self.partial_source(a, Xmm, ty.bytes()));
                 self.compute(table::by_size(size, by_precision(ty, table::TRUNCATE)), size, &[a])
@@ -63,10 +61,12 @@ impl Selector<'_> {
     pub(super) fn fused(
         &mut self,
         codes: [Code; 3],
-        size: Size,
-        bytes: usize,
+        ty: PrimType,
         [a, b, c]: [ValueId; 3],
     ) -> Virtual {
+        let is_vector = self.ty(a).is_vector();
+        let (size, bytes) =
+            if is_vector { (self.size, self.size.bytes()) } else { (Xmm, ty.bytes()) };
         let [a, b] = self.memory_last(a, b, bytes);
         let is_free = |it| self.usage.dies(it, self.now) && !self.is_in_memory(it, bytes);
         let (code, [target, register, source]) = if is_free(c) {
@@ -80,9 +80,13 @@ impl Selector<'_> {
         } else {
             (codes[2], [c, a, b])
         };
-        let args = [self.read(register, size), self.partial_source(source, size, bytes)];
+        let register = self.read(register, size);
+        let source = match is_vector {
+            true => self.lanes_source(source, ty),
+            false => self.partial_source(source, size, bytes),
+        };
         let target = self.own_register(target);
-        self.update(Action::Compute(code), size, target, &args)
+        self.update(Action::Compute(code), size, target, &[register, source])
     }
 
     /// The instruction gives its second operand if either is NaN, where the first is wanted.
@@ -92,14 +96,16 @@ impl Selector<'_> {
             return usual;
         }
         let is_nan = self.float_mask(Op::Ne, ty, b, b);
-        let args = [Arg::read(usual, Xmm), self.read(a, Xmm), Arg::read(is_nan, Xmm)];
-        self.compute(by_precision(ty, table::SCALAR_BLEND), Xmm, &args)
+        let arms = [Arg::read(usual, Xmm), self.read(a, Xmm)];
+        self.blend(self.code(by_precision(ty, table::SCALAR_BLEND)), Xmm, arms, is_nan)
     }
 
+    /// A mask whose first lane tells how two floats compare.
     pub(super) fn float_mask(&mut self, op: Op, ty: PrimType, a: ValueId, b: ValueId) -> Virtual {
         let predicate = Arg::byte(table::predicate(comparison_op(op)));
         let args = [self.read(a, Xmm), self.partial_source(b, Xmm, ty.bytes()), predicate];
-        self.compute(by_precision(ty, table::SCALAR_MASK), Xmm, &args)
+        let size = if self.has_avx512() { Size::Mask } else { Xmm };
+        self.compute(self.code(by_precision(ty, table::SCALAR_MASK)), size, &args)
     }
 
     fn select_float(
@@ -127,14 +133,18 @@ impl Selector<'_> {
                         _ => self.float_mask(op, ty, args[0], args[1]),
                     }
                 }
+                _ if self.has_avx512() => {
+                    let bit = self.read(boolean, Size::Dword);
+                    self.compute(Code::VEX_Kmovw_kr_r32, Size::Mask, &[bit])
+                }
                 _ => {
                     let boolean = self.register(boolean);
                     let bits = Arg::anywhere(self.negate(Size::Qword, boolean), Size::Qword);
                     self.compute(Code::VEX_Vmovq_xmm_rm64, Xmm, &[bits])
                 }
             };
-        let args = [self.read(otherwise, Xmm), self.source(then, Xmm), Arg::read(mask, Xmm)];
-        self.compute(by_precision(ty, table::SCALAR_BLEND), Xmm, &args)
+        let arms = [self.read(otherwise, Xmm), self.source(then, Xmm)];
+        self.blend(self.code(by_precision(ty, table::SCALAR_BLEND)), Xmm, arms, mask)
     }
 
     pub(super) fn convert_to_float(&mut self, a: ValueId, to: PrimType) -> Virtual {

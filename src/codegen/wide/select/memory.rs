@@ -3,7 +3,7 @@
 use iced_x86::{Code, OpKind};
 
 use super::operand::working_size;
-use super::{Selector, class_of, table};
+use super::{Selector, class_of, table, vector_table};
 use crate::codegen::wide::machine::{Action, Arg, Base, Index, Memory, Size};
 use crate::codegen::wide::register::{Class, Role, Virtual};
 use crate::lir::{Access, Address, Inst, Spread, Type, ValueId};
@@ -90,42 +90,70 @@ impl Selector<'_> {
             return self.gather(access, indices, scale, ty);
         }
         let memory = Arg::Memory(self.address(access.address));
-        if let Some(mask) = access.mask {
-            let mask = self.read(mask, Size::Ymm);
-            return self.compute(table::masked_moves(ty.elem).0, Size::Ymm, &[mask, memory]);
+        if let Some(mask) = access.mask.map(|mask| self.register(mask)) {
+            let args = match mask.class() {
+                Class::Mask => [memory, Arg::clearing(mask)],
+                _ => [Arg::read(mask, self.full), memory],
+            };
+            let code = self.code(table::by_width(ty.elem, vector_table::MASKED_LOAD));
+            return self.compute(code, self.full, &args);
         }
-        let (code, size) = match (class_of(ty), ty.bytes()) {
-            (Class::General, _) => {
+        let (code, size) = match class_of(ty) {
+            Class::General => {
                 (table::extension(ty.elem.unsigned(), working_size(ty.elem)), working_size(ty.elem))
             }
-            (_, 4) => (Code::VEX_Vmovss_xmm_m32, Size::Xmm),
-            (_, 8) => (Code::VEX_Vmovsd_xmm_m64, Size::Xmm),
-            (_, 16) => (Code::VEX_Vmovups_xmm_xmmm128, Size::Xmm),
-            _ => (Code::VEX_Vmovups_ymm_ymmm256, Size::Ymm),
+            _ => (table::vector_load(ty.bytes()), Size::holding(ty.bytes())),
         };
         self.compute(code, size, &[memory])
     }
 
     fn gather(&mut self, access: &Access, indices: ValueId, scale: u8, ty: Type) -> Virtual {
-        let (index_ty, size) = (self.ty(indices).elem, Size::of(ty.bytes()));
-        let index_size = Size::of(usize::from(ty.lanes) * index_ty.bytes());
-        let index = Index { register: self.register(indices), size: index_size, scale };
-        let memory = Memory { index: Some(index), ..self.addressing_mode(access.address) };
-        let mask = access.mask.map(|mask| self.read(mask, Size::Ymm));
-        let (result, temporary) = (self.fresh(Class::Vector), self.fresh(Class::Vector));
-        let [output, temporary] =
-            [result, temporary].map(|it| Arg::Value(it.with(Role::WriteEarly), size));
-        let action = Action::Gather(table::gather(ty.elem, index_ty));
-        self.emit(action, [output, Arg::Memory(memory), temporary].into_iter().chain(mask));
+        let (memory, masks) = self.indexed(access, indices, scale, ty);
+        let result = self.fresh(Class::Vector);
+        let output = Arg::Value(result.with(Role::WriteEarly), Size::of(ty.bytes()));
+        let code = self.code(vector_table::gather(ty.elem, self.ty(indices).elem));
+        self.emit(Action::Gather(code), [output, memory].into_iter().chain(masks));
         result
     }
 
+    fn scatter(&mut self, access: &Access, indices: ValueId, scale: u8, value: ValueId) {
+        let ty = self.ty(value);
+        let (memory, masks) = self.indexed(access, indices, scale, ty);
+        let value = self.read(value, Size::of(ty.bytes()));
+        let code = vector_table::scatter(ty.elem, self.ty(indices).elem);
+        self.emit(Action::Scatter(code), [memory, value].into_iter().chain(masks));
+    }
+
+    /// The memory of a gather or a scatter, and the arguments that concern its mask.
+    fn indexed(
+        &mut self,
+        access: &Access,
+        indices: ValueId,
+        scale: u8,
+        ty: Type,
+    ) -> (Arg, Vec<Arg>) {
+        let size = Size::of(usize::from(ty.lanes) * self.ty(indices).elem.bytes());
+        let index = Index { register: self.register(indices), size, scale };
+        let memory = Memory { index: Some(index), ..self.addressing_mode(access.address) };
+        let mask_size = if self.has_avx512() { Size::Mask } else { Size::of(ty.bytes()) };
+        let mask = access.mask.map(|mask| self.read(mask, mask_size));
+        let temporary = Arg::Value(self.fresh(mask_size.class()).with(Role::WriteEarly), mask_size);
+        (Arg::Memory(memory), [temporary].into_iter().chain(mask).collect())
+    }
+
     pub(super) fn store(&mut self, access: &Access, value: ValueId) {
+        if let Spread::Indexed(indices, scale) = access.spread {
+            return self.scatter(access, indices, scale, value);
+        }
         let ty = self.ty(value);
         let (code, sources) = match (self.definition(value), access.mask) {
             (_, Some(mask)) => {
-                let sources = vec![self.read(mask, Size::Ymm), self.read(value, Size::Ymm)];
-                (table::masked_moves(ty.elem).1, sources)
+                let (mask, value) = (self.register(mask), self.read(value, self.full));
+                let sources = match mask.class() {
+                    Class::Mask => vec![value, Arg::merging(mask)],
+                    _ => vec![Arg::read(mask, self.full), value],
+                };
+                (self.code(table::by_width(ty.elem, vector_table::MASKED_STORE)), sources)
             }
             (Some(&Inst::Extract { vector, lane }), _) if self.is_absorbable(value) => {
                 let vector = self.read(vector, Size::Xmm);
@@ -147,10 +175,9 @@ impl Selector<'_> {
                 table::by_width(ty.elem, table::STORE),
                 vec![self.read(value, Size::of(ty.bytes()))],
             ),
-            _ => (
-                table::vector_store(ty.bytes()),
-                vec![self.read(value, Size::of(ty.bytes().max(16)))],
-            ),
+            _ => {
+                (table::vector_store(ty.bytes()), vec![self.read(value, Size::holding(ty.bytes()))])
+            }
         };
         let memory = Arg::Memory(self.address(access.address));
         self.emit(Action::Store(code), [memory].into_iter().chain(sources));

@@ -11,6 +11,8 @@
 mod condition;
 mod float;
 mod integer;
+mod logic;
+mod mask;
 mod memory;
 mod operand;
 mod shuffle;
@@ -18,6 +20,7 @@ mod sweep;
 mod table;
 mod usage;
 mod vector;
+mod vector_table;
 
 use iced_x86::Code;
 use la_arena::ArenaMap;
@@ -27,16 +30,19 @@ use super::machine::{Action, Arg, BasicBlock, Condition, Instr, Literal};
 use super::machine::{Program, Size};
 use super::register::{ARGUMENTS, Class, RAX, Role, Virtual};
 use crate::codegen::machine_code::Symbol;
-use crate::lir::{BlockId, Callee, Edge, Exit, Function, Inst, Stmt, Type, ValueId};
+use crate::lir::{BlockId, Callee, Edge, Exit, Function, Inst, Stmt, Target, Type, ValueId};
 use crate::primitive::{Op, PrimType};
 use usage::{Moment, Usage};
+use vector_table::Row;
 
-pub(super) fn select(function: &Function) -> Program {
+pub(super) fn select(function: &Function, target: Target) -> Program {
     let mut selector = Selector {
         function,
         usage: Usage::of(function),
         now: Moment::default(),
-        program: Program::default(),
+        program: Program::new(target),
+        full: Size::of(target.vector_bytes()),
+        size: Size::of(target.vector_bytes()),
         registers: ArenaMap::with_capacity(function.values.len()),
         recent: SmallVec::new(),
         flags: None,
@@ -57,6 +63,10 @@ struct Selector<'a> {
     usage: Usage<'a>,
     now: Moment,
     program: Program,
+    /// The size of a whole vector register.
+    full: Size,
+    /// How much of its registers the current operation on lanes computes.
+    size: Size,
     /// The register of each value that is not a constant. Values may share one.
     registers: ArenaMap<ValueId, Virtual>,
     /// The constants made lately, each with the number of instructions at its last use.
@@ -171,7 +181,11 @@ impl<'a> Selector<'a> {
         let ty = self.ty(result);
         let register = match *inst {
             Inst::Op { op, ty, ref args } => self.scalar(op, ty, args, result),
-            Inst::Vector { op, ty, ref args } => self.vector(op, ty, args),
+            Inst::Vector { .. } | Inst::Splat(_) if ty.is_mask() => self.mask(inst),
+            Inst::Vector { op, ty, ref args } => {
+                self.fit_size(args.iter().copied().chain([result]));
+                self.vector(op, ty, args)
+            }
             Inst::Splat(scalar) => self.splat(scalar),
             Inst::Extract { vector, lane } => self.extract(vector, lane, ty.elem),
             Inst::Any(_) => self.boolean(result),
@@ -208,6 +222,31 @@ impl<'a> Selector<'a> {
         self.function.values[value]
     }
 
+    fn has_avx512(&self) -> bool {
+        self.program.target == Target::Avx512
+    }
+
+    /// The target's entry in a row of instructions.
+    fn code(&self, row: Row) -> Code {
+        let code = row[usize::from(self.has_avx512())];
+        assert!(code != Code::INVALID, "{} has nothing like {row:?}", self.program.target);
+        code
+    }
+
+    /// Computes only half of the widest registers if some of these values fill no more, since many
+    /// processors do that faster.
+    fn fit_size(&mut self, values: impl IntoIterator<Item = ValueId>) {
+        let mut types = values.into_iter().map(|value| self.ty(value));
+        let is_short =
+            types.any(|ty| ty.is_vector() && !ty.is_mask() && ty.bytes() <= Size::Ymm.bytes());
+        self.size = if is_short { Size::Ymm } else { self.full };
+    }
+
+    /// The form at the current size of an instruction on whole registers.
+    fn sized(&self, code: Code) -> Code {
+        if self.size == self.full { code } else { vector_table::halved(code) }
+    }
+
     fn fresh(&mut self, class: Class) -> Virtual {
         self.program.register_count += 1;
         Virtual::new(self.program.register_count - 1, class)
@@ -240,7 +279,9 @@ impl<'a> Selector<'a> {
 }
 
 fn class_of(ty: Type) -> Class {
-    if ty.is_vector() || matches!(ty.elem, PrimType::F32 | PrimType::F64) {
+    if ty.is_mask() {
+        Class::Mask
+    } else if ty.is_vector() || matches!(ty.elem, PrimType::F32 | PrimType::F64) {
         Class::Vector
     } else {
         Class::General

@@ -2,7 +2,7 @@
 
 use iced_x86::{Code, OpKind};
 
-use super::{Selector, class_of};
+use super::{Selector, class_of, table, vector_table};
 use crate::codegen::machine_code::Symbol;
 use crate::codegen::wide::machine::{Arg, Base, Literal, Memory, Size};
 use crate::codegen::wide::register::{Class, Virtual};
@@ -50,9 +50,13 @@ impl<'a> Selector<'a> {
         }
     }
 
-    pub(super) fn as_vector_op(&self, value: ValueId) -> Option<(VectorOp, &'a [ValueId])> {
-        match self.definition(value)? {
-            Inst::Vector { op, args, .. } => Some((*op, args)),
+    /// The vector operation that defines a value, if the current statement may absorb it.
+    pub(super) fn absorbable_operation(
+        &self,
+        value: ValueId,
+    ) -> Option<(VectorOp, PrimType, &'a [ValueId])> {
+        match self.definition(value).filter(|_| self.is_absorbable(value))? {
+            Inst::Vector { op, ty, args } => Some((*op, *ty, args)),
             _ => None,
         }
     }
@@ -86,9 +90,25 @@ impl<'a> Selector<'a> {
         }
     }
 
+    /// Whether every bit of a vector or a mask is known to be `bit`.
+    pub(super) fn is_filled(&self, value: ValueId, bit: bool) -> bool {
+        let filler = if bit { u8::MAX } else { 0 };
+        match self.definition(value) {
+            Some(Inst::Const(it)) if it.ty() == PrimType::Bool => it.as_bool() == bit,
+            _ if self.ty(value).is_mask() => false,
+            _ => self
+                .constant_bytes(value)
+                .is_some_and(|it| is_all(&it[..self.full.bytes()], filler)),
+        }
+    }
+
     pub(super) fn literal(&mut self, literal: Literal) -> Arg {
+        Arg::Memory(self.place_literal(literal))
+    }
+
+    fn place_literal(&mut self, literal: Literal) -> Memory {
         let (position, _) = self.program.literals.insert_full(literal);
-        Arg::Memory(Memory { base: Base::Literal(position), index: None, offset: 0 })
+        Memory { base: Base::Literal(position), index: None, offset: 0 }
     }
 
     /// The address of a load that an instruction may do itself, if it reads only `bytes`.
@@ -105,9 +125,35 @@ impl<'a> Selector<'a> {
         }
     }
 
-    /// Whether [`Self::source`] gives memory.
+    /// The address of a scalar that an instruction may load and spread over the lanes itself.
+    fn absorbable_broadcast(&self, value: ValueId) -> Option<Address> {
+        match *self.definition(value).filter(|_| self.has_avx512() && self.is_absorbable(value))? {
+            Inst::Splat(scalar) => self.absorbable_load(scalar, self.ty(scalar).bytes()),
+            _ => None,
+        }
+    }
+
+    /// Whether the value is best made the operand that can be memory.
     pub(super) fn is_in_memory(&self, value: ValueId, bytes: usize) -> bool {
-        self.absorbable_load(value, bytes).is_some() || self.constant_bytes(value).is_some()
+        self.absorbable_load(value, bytes).is_some()
+            || self.constant_bytes(value).is_some()
+            || self.absorbable_broadcast(value).is_some()
+    }
+
+    /// The last vector operand of an instruction on lanes of type `ty`. AVX-512 can spread one
+    /// element of 32 or 64 bits in memory over them all.
+    pub(super) fn lanes_source(&mut self, value: ValueId, ty: PrimType) -> Arg {
+        let size = ty.bytes();
+        if self.has_avx512() && size >= 4 {
+            if let Some(bytes) = self.constant_bytes(value).filter(|it| repeats(it, size)) {
+                return Arg::Broadcast(self.place_literal(Literal::Bytes(bytes, size)));
+            }
+            let is_alike = self.ty(value).elem.bytes() == size;
+            if let Some(address) = self.absorbable_broadcast(value).filter(|_| is_alike) {
+                return Arg::Broadcast(self.address(address));
+            }
+        }
+        self.source(value, self.size)
     }
 
     /// An operand that may be a register of this size, or as much memory.
@@ -163,11 +209,12 @@ impl<'a> Selector<'a> {
             Inst::Const(constant) if class_of(ty) == Class::General => {
                 return self.number(constant.bits());
             }
+            _ if ty.is_mask() => return self.constant_mask(value),
             _ => {
                 let bytes =
                     self.constant_bytes(value).expect("a value without a register is constant");
                 return self
-                    .vector_constant(bytes, if ty.is_vector() { Size::Ymm } else { Size::Xmm });
+                    .vector_constant(bytes, if ty.is_vector() { self.full } else { Size::Xmm });
             }
         };
         let address = self.literal(Literal::Address(symbol));
@@ -189,18 +236,19 @@ impl<'a> Selector<'a> {
     }
 
     pub(super) fn vector_constant(&mut self, bytes: RegisterBytes, size: Size) -> Virtual {
-        if bytes.iter().all(|&byte| byte == 0) {
+        if is_all(&bytes[..size.bytes()], 0) {
             return self.vector_zero();
         }
-        if size == Size::Ymm && bytes.iter().all(|&byte| byte == u8::MAX) {
+        if size == Size::Ymm && is_all(&bytes[..size.bytes()], u8::MAX) {
             return self.compute(Code::VEX_Vpcmpeqd_ymm_ymm_ymmm256, size, &[Arg::Again; 2]);
         }
-        let code = if size == Size::Ymm {
-            Code::VEX_Vmovups_ymm_ymmm256
-        } else {
-            Code::VEX_Vmovups_xmm_xmmm128
+        // A whole register of AVX-512 would take a line of the cache.
+        let mut units = [PrimType::U32, PrimType::U64].into_iter().filter(|_| size == Size::Zmm);
+        let (code, length) = match units.find(|unit| repeats(&bytes, unit.bytes())) {
+            Some(unit) => (self.code(table::by_width(unit, vector_table::BROADCAST)), unit.bytes()),
+            None => (table::vector_load(size.bytes()), size.bytes()),
         };
-        let literal = self.literal(Literal::Bytes(bytes, size.bytes()));
+        let literal = self.literal(Literal::Bytes(bytes, length));
         self.compute(code, size, &[literal])
     }
 
@@ -214,6 +262,15 @@ impl<'a> Selector<'a> {
         let rank = |it| (self.is_in_memory(it, bytes), !self.usage.is_in_block(it, self.now));
         if rank(a) > rank(b) { [b, a] } else { [a, b] }
     }
+}
+
+fn is_all(bytes: &[u8], wanted: u8) -> bool {
+    bytes.iter().all(|&byte| byte == wanted)
+}
+
+/// Whether a constant is the same every so many bytes.
+fn repeats(bytes: &RegisterBytes, period: usize) -> bool {
+    bytes[period..] == bytes[..bytes.len() - period]
 }
 
 /// The size of register at which to compute with integers of a type.

@@ -1,8 +1,9 @@
 //! Drops the instructions whose results nothing reads.
 
 use crate::codegen::wide::machine::{Action, Arg, Program, Size};
+use crate::codegen::wide::register::Class;
 
-/// Also finds out whether what remains is wide.
+/// Also finds out how much of the vector registers the rest use.
 pub(super) fn sweep(program: &mut Program) {
     let mut is_read = vec![false; program.register_count];
     let mut is_kept = vec![false; program.instrs.len()];
@@ -37,10 +38,11 @@ pub(super) fn sweep(program: &mut Program) {
     }
     let mut verdicts = is_kept.into_iter();
     program.instrs.retain(|_| verdicts.next() == Some(true));
-    program.is_wide = program
-        .instrs
-        .iter()
-        .flat_map(|instr| &instr.args)
-        .any(|arg| matches!(arg, Arg::Value(_, Size::Ymm) | Arg::Tied { size: Size::Ymm, .. }))
-        || program.instrs.iter().any(|instr| matches!(instr.action, Action::Gather(_)));
+    let sizes = program.instrs.iter().flat_map(|instr| &instr.args).filter_map(|arg| match *arg {
+        Arg::Value(_, size) | Arg::Tied { size, .. } => Some(size),
+        Arg::Memory(memory) => memory.index.map(|index| index.size),
+        _ => None,
+    });
+    program.vector_size =
+        sizes.filter(|size| size.class() == Class::Vector).fold(Size::Xmm, Size::max);
 }

@@ -1,16 +1,17 @@
-//! The instructions for each operation.
+//! The instructions for each scalar operation, and for single lanes.
 //!
 //! A row has an entry for each integer width from 8 bits, for each register size from 32
 //! bits, or for each of `f32` and `f64`.
 
 use iced_x86::Code::{self, *};
 
+use super::vector_table::Row;
 use crate::codegen::wide::machine::{Condition, Size};
 use crate::lir::VectorOp;
 use crate::primitive::Op;
-use crate::primitive::PrimType::{self, F32, F64, I8, I16, I32, U8, U16, U32};
+use crate::primitive::PrimType::{self, F64, I8, I16, I32};
 
-pub(super) fn by_width(ty: PrimType, row: [Code; 4]) -> Code {
+pub(super) fn by_width<T: Copy>(ty: PrimType, row: [T; 4]) -> T {
     row[ty.bytes().ilog2() as usize]
 }
 
@@ -130,10 +131,14 @@ pub(super) fn conditional(condition: Condition) -> (Code, [Code; 2]) {
 }
 
 pub(super) const COMPARE_FLOATS: [Code; 2] = [VEX_Vucomiss_xmm_xmmm32, VEX_Vucomisd_xmm_xmmm64];
-pub(super) const SCALAR_MASK: [Code; 2] =
-    [VEX_Vcmpss_xmm_xmm_xmmm32_imm8, VEX_Vcmpsd_xmm_xmm_xmmm64_imm8];
-pub(super) const SCALAR_BLEND: [Code; 2] =
-    [VEX_Vblendvps_xmm_xmm_xmmm128_xmm, VEX_Vblendvpd_xmm_xmm_xmmm128_xmm];
+pub(super) const SCALAR_MASK: [Row; 2] = [
+    [VEX_Vcmpss_xmm_xmm_xmmm32_imm8, EVEX_Vcmpss_kr_k1_xmm_xmmm32_imm8_sae],
+    [VEX_Vcmpsd_xmm_xmm_xmmm64_imm8, EVEX_Vcmpsd_kr_k1_xmm_xmmm64_imm8_sae],
+];
+pub(super) const SCALAR_BLEND: [Row; 2] = [
+    [VEX_Vblendvps_xmm_xmm_xmmm128_xmm, EVEX_Vblendmps_xmm_k1z_xmm_xmmm128b32],
+    [VEX_Vblendvpd_xmm_xmm_xmmm128_xmm, EVEX_Vblendmpd_xmm_k1z_xmm_xmmm128b64],
+];
 pub(super) const OTHER_PRECISION: [Code; 2] =
     [VEX_Vcvtss2sd_xmm_xmm_xmmm32, VEX_Vcvtsd2ss_xmm_xmm_xmmm64];
 pub(super) const FROM_INTEGER: [[Code; 2]; 2] = [
@@ -156,26 +161,8 @@ pub(super) const SCALAR_FMA: [[Code; 3]; 2] = [
         VEX_Vfmadd231sd_xmm_xmm_xmmm64,
     ],
 ];
-pub(super) const VECTOR_FMA: [[Code; 3]; 2] = [
-    [
-        VEX_Vfmadd132ps_ymm_ymm_ymmm256,
-        VEX_Vfmadd213ps_ymm_ymm_ymmm256,
-        VEX_Vfmadd231ps_ymm_ymm_ymmm256,
-    ],
-    [
-        VEX_Vfmadd132pd_ymm_ymm_ymmm256,
-        VEX_Vfmadd213pd_ymm_ymm_ymmm256,
-        VEX_Vfmadd231pd_ymm_ymm_ymmm256,
-    ],
-];
 pub(super) const TO_VECTOR: [Code; 2] = [VEX_Vmovd_xmm_rm32, VEX_Vmovq_xmm_rm64];
 pub(super) const FROM_VECTOR: [Code; 2] = [VEX_Vmovd_rm32_xmm, VEX_Vmovq_rm64_xmm];
-pub(super) const BROADCAST: [Code; 4] = [
-    VEX_Vpbroadcastb_ymm_xmmm8,
-    VEX_Vpbroadcastw_ymm_xmmm16,
-    VEX_Vpbroadcastd_ymm_xmmm32,
-    VEX_Vpbroadcastq_ymm_xmmm64,
-];
 pub(super) const INSERT: [Code; 4] = [
     VEX_Vpinsrb_xmm_xmm_r32m8_imm8,
     VEX_Vpinsrw_xmm_xmm_r32m16_imm8,
@@ -211,7 +198,10 @@ pub(super) fn rounding(op: VectorOp) -> u8 {
     }
 }
 
-/// The immediate of a comparison of floats.
+/// The bit of a predicate that makes it hold just where it otherwise does not.
+pub(super) const NEGATED: u8 = 4;
+
+/// The immediate of a comparison.
 pub(super) fn predicate(op: VectorOp) -> u8 {
     match op {
         VectorOp::Eq => 0,
@@ -223,198 +213,13 @@ pub(super) fn predicate(op: VectorOp) -> u8 {
 }
 
 /// The same when the operands change places.
-pub(super) fn mirrored_predicate(op: VectorOp) -> u8 {
+pub(super) fn mirrored_predicate(op: VectorOp, ty: PrimType) -> u8 {
     match op {
-        VectorOp::Le => 13,
-        VectorOp::Lt => 14,
+        VectorOp::Le if ty.is_float() => 13,
+        VectorOp::Lt if ty.is_float() => 14,
+        VectorOp::Le => predicate(VectorOp::Lt) ^ NEGATED,
+        VectorOp::Lt => predicate(VectorOp::Le) ^ NEGATED,
         _ => predicate(op),
-    }
-}
-
-pub(super) fn vector(op: VectorOp, ty: PrimType) -> Code {
-    let code = if ty.is_float() {
-        by_precision(ty, float_row(op))
-    } else {
-        by_width(ty, integer_row(op, ty.is_signed()))
-    };
-    assert!(code != INVALID, "{op} is not legal at {ty}");
-    code
-}
-
-fn float_row(op: VectorOp) -> [Code; 2] {
-    match op {
-        VectorOp::Add => [VEX_Vaddps_ymm_ymm_ymmm256, VEX_Vaddpd_ymm_ymm_ymmm256],
-        VectorOp::Sub => [VEX_Vsubps_ymm_ymm_ymmm256, VEX_Vsubpd_ymm_ymm_ymmm256],
-        VectorOp::Mul => [VEX_Vmulps_ymm_ymm_ymmm256, VEX_Vmulpd_ymm_ymm_ymmm256],
-        VectorOp::Div => [VEX_Vdivps_ymm_ymm_ymmm256, VEX_Vdivpd_ymm_ymm_ymmm256],
-        VectorOp::Min => [VEX_Vminps_ymm_ymm_ymmm256, VEX_Vminpd_ymm_ymm_ymmm256],
-        VectorOp::Max => [VEX_Vmaxps_ymm_ymm_ymmm256, VEX_Vmaxpd_ymm_ymm_ymmm256],
-        VectorOp::And => [VEX_Vandps_ymm_ymm_ymmm256, VEX_Vandpd_ymm_ymm_ymmm256],
-        VectorOp::Or => [VEX_Vorps_ymm_ymm_ymmm256, VEX_Vorpd_ymm_ymm_ymmm256],
-        VectorOp::Xor => [VEX_Vxorps_ymm_ymm_ymmm256, VEX_Vxorpd_ymm_ymm_ymmm256],
-        VectorOp::AndNot => [VEX_Vandnps_ymm_ymm_ymmm256, VEX_Vandnpd_ymm_ymm_ymmm256],
-        VectorOp::Sqrt => [VEX_Vsqrtps_ymm_ymmm256, VEX_Vsqrtpd_ymm_ymmm256],
-        VectorOp::Floor | VectorOp::Ceil | VectorOp::Trunc | VectorOp::Round => {
-            [VEX_Vroundps_ymm_ymmm256_imm8, VEX_Vroundpd_ymm_ymmm256_imm8]
-        }
-        VectorOp::Eq | VectorOp::Ne | VectorOp::Lt | VectorOp::Le => {
-            [VEX_Vcmpps_ymm_ymm_ymmm256_imm8, VEX_Vcmppd_ymm_ymm_ymmm256_imm8]
-        }
-        VectorOp::Select => [VEX_Vblendvps_ymm_ymm_ymmm256_ymm, VEX_Vblendvpd_ymm_ymm_ymmm256_ymm],
-        VectorOp::SignBits => [VEX_Vmovmskps_r32_ymm, VEX_Vmovmskpd_r32_ymm],
-        _ => [INVALID; 2],
-    }
-}
-
-fn integer_row(op: VectorOp, is_signed: bool) -> [Code; 4] {
-    match op {
-        VectorOp::Add => [
-            VEX_Vpaddb_ymm_ymm_ymmm256,
-            VEX_Vpaddw_ymm_ymm_ymmm256,
-            VEX_Vpaddd_ymm_ymm_ymmm256,
-            VEX_Vpaddq_ymm_ymm_ymmm256,
-        ],
-        VectorOp::Sub => [
-            VEX_Vpsubb_ymm_ymm_ymmm256,
-            VEX_Vpsubw_ymm_ymm_ymmm256,
-            VEX_Vpsubd_ymm_ymm_ymmm256,
-            VEX_Vpsubq_ymm_ymm_ymmm256,
-        ],
-        VectorOp::Mul => {
-            [INVALID, VEX_Vpmullw_ymm_ymm_ymmm256, VEX_Vpmulld_ymm_ymm_ymmm256, INVALID]
-        }
-        VectorOp::MulHi if is_signed => [INVALID, VEX_Vpmulhw_ymm_ymm_ymmm256, INVALID, INVALID],
-        VectorOp::MulHi => [INVALID, VEX_Vpmulhuw_ymm_ymm_ymmm256, INVALID, INVALID],
-        VectorOp::MulHalves if is_signed => {
-            [INVALID, INVALID, INVALID, VEX_Vpmuldq_ymm_ymm_ymmm256]
-        }
-        VectorOp::MulHalves => [INVALID, INVALID, INVALID, VEX_Vpmuludq_ymm_ymm_ymmm256],
-        VectorOp::Min if is_signed => [
-            VEX_Vpminsb_ymm_ymm_ymmm256,
-            VEX_Vpminsw_ymm_ymm_ymmm256,
-            VEX_Vpminsd_ymm_ymm_ymmm256,
-            INVALID,
-        ],
-        VectorOp::Min => [
-            VEX_Vpminub_ymm_ymm_ymmm256,
-            VEX_Vpminuw_ymm_ymm_ymmm256,
-            VEX_Vpminud_ymm_ymm_ymmm256,
-            INVALID,
-        ],
-        VectorOp::Max if is_signed => [
-            VEX_Vpmaxsb_ymm_ymm_ymmm256,
-            VEX_Vpmaxsw_ymm_ymm_ymmm256,
-            VEX_Vpmaxsd_ymm_ymm_ymmm256,
-            INVALID,
-        ],
-        VectorOp::Max => [
-            VEX_Vpmaxub_ymm_ymm_ymmm256,
-            VEX_Vpmaxuw_ymm_ymm_ymmm256,
-            VEX_Vpmaxud_ymm_ymm_ymmm256,
-            INVALID,
-        ],
-        VectorOp::Abs => {
-            [VEX_Vpabsb_ymm_ymmm256, VEX_Vpabsw_ymm_ymmm256, VEX_Vpabsd_ymm_ymmm256, INVALID]
-        }
-        VectorOp::And => [VEX_Vpand_ymm_ymm_ymmm256; 4],
-        VectorOp::Or => [VEX_Vpor_ymm_ymm_ymmm256; 4],
-        VectorOp::Xor => [VEX_Vpxor_ymm_ymm_ymmm256; 4],
-        VectorOp::AndNot => [VEX_Vpandn_ymm_ymm_ymmm256; 4],
-        VectorOp::Lookup => [VEX_Vpshufb_ymm_ymm_ymmm256; 4],
-        VectorOp::Eq => [
-            VEX_Vpcmpeqb_ymm_ymm_ymmm256,
-            VEX_Vpcmpeqw_ymm_ymm_ymmm256,
-            VEX_Vpcmpeqd_ymm_ymm_ymmm256,
-            VEX_Vpcmpeqq_ymm_ymm_ymmm256,
-        ],
-        VectorOp::Lt => [
-            VEX_Vpcmpgtb_ymm_ymm_ymmm256,
-            VEX_Vpcmpgtw_ymm_ymm_ymmm256,
-            VEX_Vpcmpgtd_ymm_ymm_ymmm256,
-            VEX_Vpcmpgtq_ymm_ymm_ymmm256,
-        ],
-        VectorOp::Select => [
-            VEX_Vpblendvb_ymm_ymm_ymmm256_ymm,
-            VEX_Vpblendvb_ymm_ymm_ymmm256_ymm,
-            VEX_Vblendvps_ymm_ymm_ymmm256_ymm,
-            VEX_Vblendvpd_ymm_ymm_ymmm256_ymm,
-        ],
-        VectorOp::ShlBy(_) => {
-            [INVALID, VEX_Vpsllw_ymm_ymm_imm8, VEX_Vpslld_ymm_ymm_imm8, VEX_Vpsllq_ymm_ymm_imm8]
-        }
-        VectorOp::ShrBy(_) if is_signed => {
-            [INVALID, VEX_Vpsraw_ymm_ymm_imm8, VEX_Vpsrad_ymm_ymm_imm8, INVALID]
-        }
-        VectorOp::ShrBy(_) => {
-            [INVALID, VEX_Vpsrlw_ymm_ymm_imm8, VEX_Vpsrld_ymm_ymm_imm8, VEX_Vpsrlq_ymm_ymm_imm8]
-        }
-        VectorOp::ShlAll => [
-            INVALID,
-            VEX_Vpsllw_ymm_ymm_xmmm128,
-            VEX_Vpslld_ymm_ymm_xmmm128,
-            VEX_Vpsllq_ymm_ymm_xmmm128,
-        ],
-        VectorOp::ShrAll if is_signed => {
-            [INVALID, VEX_Vpsraw_ymm_ymm_xmmm128, VEX_Vpsrad_ymm_ymm_xmmm128, INVALID]
-        }
-        VectorOp::ShrAll => [
-            INVALID,
-            VEX_Vpsrlw_ymm_ymm_xmmm128,
-            VEX_Vpsrld_ymm_ymm_xmmm128,
-            VEX_Vpsrlq_ymm_ymm_xmmm128,
-        ],
-        VectorOp::ShlEach => {
-            [INVALID, INVALID, VEX_Vpsllvd_ymm_ymm_ymmm256, VEX_Vpsllvq_ymm_ymm_ymmm256]
-        }
-        VectorOp::ShrEach if is_signed => [INVALID, INVALID, VEX_Vpsravd_ymm_ymm_ymmm256, INVALID],
-        VectorOp::ShrEach => {
-            [INVALID, INVALID, VEX_Vpsrlvd_ymm_ymm_ymmm256, VEX_Vpsrlvq_ymm_ymm_ymmm256]
-        }
-        VectorOp::Pack => {
-            [INVALID, VEX_Vpacksswb_ymm_ymm_ymmm256, VEX_Vpackssdw_ymm_ymm_ymmm256, INVALID]
-        }
-        VectorOp::SignBits => {
-            [VEX_Vpmovmskb_r32_ymm, INVALID, VEX_Vmovmskps_r32_ymm, VEX_Vmovmskpd_r32_ymm]
-        }
-        _ => [INVALID; 4],
-    }
-}
-
-pub(super) fn conversion(from: PrimType, to: PrimType) -> Code {
-    match (from, to) {
-        (I32, F32) => VEX_Vcvtdq2ps_ymm_ymmm256,
-        (I32, F64) => VEX_Vcvtdq2pd_ymm_xmmm128,
-        (F32, I32) => VEX_Vcvttps2dq_ymm_ymmm256,
-        (F32, F64) => VEX_Vcvtps2pd_ymm_xmmm128,
-        (F64, I32) => VEX_Vcvttpd2dq_xmm_ymmm256,
-        (F64, F32) => VEX_Vcvtpd2ps_xmm_ymmm256,
-        (I8, _) => by_width(
-            to,
-            [
-                INVALID,
-                VEX_Vpmovsxbw_ymm_xmmm128,
-                VEX_Vpmovsxbd_ymm_xmmm64,
-                VEX_Vpmovsxbq_ymm_xmmm32,
-            ],
-        ),
-        (I16, _) => {
-            by_width(to, [INVALID, INVALID, VEX_Vpmovsxwd_ymm_xmmm128, VEX_Vpmovsxwq_ymm_xmmm64])
-        }
-        (I32, _) => VEX_Vpmovsxdq_ymm_xmmm128,
-        (U8, _) => by_width(
-            to,
-            [
-                INVALID,
-                VEX_Vpmovzxbw_ymm_xmmm128,
-                VEX_Vpmovzxbd_ymm_xmmm64,
-                VEX_Vpmovzxbq_ymm_xmmm32,
-            ],
-        ),
-        (U16, _) => {
-            by_width(to, [INVALID, INVALID, VEX_Vpmovzxwd_ymm_xmmm128, VEX_Vpmovzxwq_ymm_xmmm64])
-        }
-        (U32, _) => VEX_Vpmovzxdq_ymm_xmmm128,
-        _ => panic!("no instruction converts {from} to {to}"),
     }
 }
 
@@ -437,23 +242,18 @@ pub(super) fn vector_store(bytes: usize) -> Code {
         4 => VEX_Vmovss_m32_xmm,
         8 => VEX_Vmovsd_m64_xmm,
         16 => VEX_Vmovups_xmmm128_xmm,
-        _ => VEX_Vmovups_ymmm256_ymm,
+        32 => VEX_Vmovups_ymmm256_ymm,
+        _ => EVEX_Vmovups_zmmm512_k1z_zmm,
     }
 }
 
-/// The masked load and the masked store.
-pub(super) fn masked_moves(ty: PrimType) -> (Code, Code) {
-    match ty.bytes() {
-        4 => (VEX_Vpmaskmovd_ymm_ymm_m256, VEX_Vpmaskmovd_m256_ymm_ymm),
-        _ => (VEX_Vpmaskmovq_ymm_ymm_m256, VEX_Vpmaskmovq_m256_ymm_ymm),
-    }
-}
-
-pub(super) fn gather(ty: PrimType, index: PrimType) -> Code {
-    match (ty.bytes(), index.bytes()) {
-        (4, 4) => VEX_Vpgatherdd_ymm_vm32y_ymm,
-        (4, _) => VEX_Vpgatherqd_xmm_vm64y_xmm,
-        (_, 4) => VEX_Vpgatherdq_ymm_vm32x_ymm,
-        _ => VEX_Vpgatherqq_ymm_vm64y_ymm,
+/// The instruction that loads the first bytes of a vector register.
+pub(super) fn vector_load(bytes: usize) -> Code {
+    match bytes {
+        4 => VEX_Vmovss_xmm_m32,
+        8 => VEX_Vmovsd_xmm_m64,
+        16 => VEX_Vmovups_xmm_xmmm128,
+        32 => VEX_Vmovups_ymm_ymmm256,
+        _ => EVEX_Vmovups_zmm_k1z_zmmm512,
     }
 }
