@@ -6,7 +6,7 @@ use crate::primitive::{PrimType, Scalar};
 
 fn read(kind: Kind, input: &[u8]) -> Result<Value, Problem> {
     let mut reader = Reader::new(input);
-    let reading = reader.value(kind)?;
+    let (reading, _) = reader.value(kind)?;
     reader.end().map(|()| reading.value)
 }
 

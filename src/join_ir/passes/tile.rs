@@ -67,11 +67,11 @@ fn is_product(outline: &Outline<'_>, rows: &Sweep) -> bool {
         && outline.points_of(body).len() <= MAX_NEST
         && terms.len() <= MAX_REDUCTION
         && terms.iter().all(is_simple);
-    is_nest && shares_a_read(outline, rows, terms)
+    is_nest && shares_a_read(outline, rows, columns, terms)
 }
 
-/// Whether rows have a read in common, and none that runs along the rows.
-fn shares_a_read(outline: &Outline<'_>, rows: &Sweep, terms: &[Stmt]) -> bool {
+/// Whether rows have a read in common, and would not make better vector lanes than columns.
+fn shares_a_read(outline: &Outline<'_>, rows: &Sweep, columns: &Sweep, terms: &[Stmt]) -> bool {
     let mut by_row = FxHashSet::from_iter([rows.body.params[0]]);
     for (_, stmt) in outline.stmts_in(outline.points_of(rows.body.block)) {
         let mut depends = false;
@@ -80,12 +80,14 @@ fn shares_a_read(outline: &Outline<'_>, rows: &Sweep, terms: &[Stmt]) -> bool {
         });
         by_row.extend(stmt.results.iter().filter(|_| depends));
     }
-    let mut reads = terms.iter().filter_map(|stmt| match stmt.kind.as_operation()? {
+    let reads = terms.iter().filter_map(|stmt| match stmt.kind.as_operation()? {
         Operation::Index { indices, .. } => Some((stmt.results[0], indices.last()?.value())),
         _ => None,
     });
+    let runs_along =
+        |sweep: &Sweep| reads.clone().any(|(_, last)| last == Some(sweep.body.params[0]));
     reads.clone().any(|(result, _)| !by_row.contains(&result))
-        && reads.all(|(_, last)| last != Some(rows.body.params[0]))
+        && (runs_along(columns) || !runs_along(rows))
 }
 
 struct Tile {

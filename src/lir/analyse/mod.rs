@@ -1,7 +1,9 @@
 //! What lowering needs to know about JoinIR before it emits any code.
 
 mod cost;
+mod dependence;
 mod lifetime;
+mod linear;
 mod overwrite;
 mod plan;
 mod steps;
@@ -11,6 +13,7 @@ mod totals;
 mod variance;
 
 pub(super) use cost::{UNKNOWN_TRIPS, is_cheap, scalar_cost};
+pub(super) use dependence::{Accesses, Distance};
 pub(super) use lifetime::Lifetimes;
 pub(super) use overwrite::Overwrites;
 pub(super) use plan::{Planner, VectorPlan};
@@ -19,11 +22,12 @@ pub(super) use totals::totals_of_scans;
 pub(super) use variance::{Class, Variance};
 
 use crate::join_ir::{
-    Atom, BlockId, Exit, Function, Monoid, Operation, Output, Stmt, StmtKind, Sweep, Target,
+    Atom, BlockId, Exit, Function, Loop, Monoid, Operation, Output, Stmt, StmtKind, Sweep, Target,
     ValueId,
 };
 
-/// What runs for each index of a sweep: all of its body, or the part that feeds its scans.
+/// What runs for each index: the body of a sweep, the part of it that feeds its scans, or the
+/// body of a counted loop.
 #[derive(Clone)]
 pub(super) struct Kernel<'p> {
     /// The index, then the sinks.
@@ -35,6 +39,7 @@ pub(super) struct Kernel<'p> {
     pub(super) outputs: Vec<Output>,
     /// The number of indices, if it is a constant.
     pub(super) width: Option<i64>,
+    is_loop: bool,
 }
 
 impl<'p> Kernel<'p> {
@@ -47,7 +52,22 @@ impl<'p> Kernel<'p> {
             results: block.exit.args.clone(),
             outputs: sweep.outputs.clone(),
             width: sweep.width.constant().map(|width| width.as_i64()),
+            is_loop: false,
         }
+    }
+
+    /// For a loop that carries only arrays which stay in place.
+    pub(super) fn of_loop(function: &'p Function, looped: &'p Loop) -> Option<Self> {
+        let counter = looped.counter.as_ref()?;
+        Some(Self {
+            params: std::slice::from_ref(&counter.index),
+            captures: &looped.captures,
+            stmts: function.blocks[looped.body].stmts.iter().enumerate().collect(),
+            results: Vec::new(),
+            outputs: Vec::new(),
+            width: counter.bound.constant().map(|bound| bound.as_i64().max(0)),
+            is_loop: true,
+        })
     }
 
     pub(super) fn body(&self) -> impl Iterator<Item = &'p Stmt> + Clone {
@@ -64,7 +84,8 @@ impl<'p> Kernel<'p> {
 
     /// Whether its indices must be visited in ascending order.
     pub(super) fn is_ordered(&self) -> bool {
-        self.scans().next().is_some()
+        self.is_loop
+            || self.scans().next().is_some()
             || self.outputs.iter().any(|output| match output {
                 Output::Reduce(monoid) => !monoid.commutative,
                 Output::Filter { .. } => true,

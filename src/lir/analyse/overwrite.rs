@@ -5,19 +5,16 @@
 //! slice, or falls in the part that the same index of the sweep writes afterwards.
 
 use std::cell::OnceCell;
-use std::collections::BTreeMap;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::linear::Linear;
 use super::{Lifetimes, Storage, walk};
 use crate::join_ir::aliases::{Aliases, Summary, summaries};
 use crate::join_ir::{Atom, BlockId, Function, Operation, Program, Stmt, StmtKind};
 use crate::join_ir::{Sweep, ValueId, View};
 use crate::mir::FuncId;
-use crate::primitive::Op;
-
-/// How many definitions deep an index is read.
-const MAX_DEPTH: u32 = 4;
+use crate::primitive::PrimType;
 
 #[derive(Default)]
 pub(in crate::lir) struct Overwrites<'p> {
@@ -233,30 +230,6 @@ impl<'p> Nest<'_, 'p> {
 
     /// A sum of multiples of indices, if all but a constant cancels.
     fn constant_sum(&self, terms: &[(Atom, i64)]) -> Option<i64> {
-        let mut pending: Vec<_> = terms.iter().map(|&(atom, by)| (atom, by, MAX_DEPTH)).collect();
-        let (mut constant, mut factors) = (0_i64, BTreeMap::<_, i64>::new());
-        while let Some((atom, factor, depth)) = pending.pop() {
-            let parts = match self.lifetimes.operation(atom).filter(|_| depth > 0) {
-                Some(Operation::Scalar { op, args, .. }) => match (op, &args[..]) {
-                    (Op::Add, &[a, b]) => vec![(a, 1), (b, 1)],
-                    (Op::Sub, &[a, b]) => vec![(a, 1), (b, -1)],
-                    (Op::Mul, &[a, Atom::Const(by)]) => vec![(a, by.as_i64())],
-                    _ => Vec::new(),
-                },
-                _ => Vec::new(),
-            };
-            let (total, amount) = match atom {
-                Atom::Const(term) => (&mut constant, factor.wrapping_mul(term.as_i64())),
-                _ if parts.is_empty() => (factors.entry(atom.value()).or_default(), factor),
-                _ => {
-                    let scaled =
-                        |(part, by): (Atom, i64)| (part, factor.wrapping_mul(by), depth - 1);
-                    pending.extend(parts.into_iter().map(scaled));
-                    continue;
-                }
-            };
-            *total = total.wrapping_add(amount);
-        }
-        factors.values().all(|&factor| factor == 0).then_some(constant)
+        Linear::of(self.lifetimes, PrimType::I64, terms, |_| true).as_constant()
     }
 }

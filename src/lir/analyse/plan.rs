@@ -15,7 +15,7 @@ use crate::join_ir::{BlockId, Function, Output, Stmt, StmtKind, Sweep, ValueId};
 use crate::lir::Target;
 use crate::lir::remark::Obstacle;
 
-/// Entering and leaving a vector loop, and the indices left over.
+/// Entering and leaving a vector loop.
 const VECTOR_LOOP: f64 = 30.0;
 /// The most statements in a kernel that gets a last loop, with fewer lanes.
 const MAX_REPEATED: usize = 24;
@@ -40,6 +40,17 @@ impl VectorPlan {
     /// The share of the scalar cost that remains.
     pub(in crate::lir) fn discount(&self) -> f64 {
         self.cost / self.plain_cost
+    }
+
+    /// What scalar code adds for the indices that fill no vector. A plain `map` leaves none.
+    fn leftover_cost(&self, sweep: &Sweep) -> f64 {
+        let lanes = self.fewer_lanes.unwrap_or(self.lanes);
+        let left = match sweep.width.constant() {
+            _ if sweep.only_collects() => 0.0,
+            Some(width) => (width.as_i64() % i64::from(lanes)) as f64,
+            None => f64::from(lanes - 1) / 2.0,
+        };
+        left * (self.plain_cost - self.cost)
     }
 }
 
@@ -143,7 +154,8 @@ impl<'p> Planner<'p> {
             }
             StmtKind::Sweep(sweep) if is_best => {
                 let (choice, cost) = self.remembered(sweep);
-                trips(sweep.width) * cost + if choice.is_ok() { VECTOR_LOOP } else { 0.0 }
+                let overhead = choice.map_or(0.0, |plan| VECTOR_LOOP + plan.leftover_cost(sweep));
+                trips(sweep.width) * cost + overhead
             }
             StmtKind::Sweep(sweep) => {
                 trips(sweep.width) * self.scalar_kernel(&Kernel::of(self.function, sweep), false)

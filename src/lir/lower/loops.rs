@@ -28,6 +28,9 @@ pub(super) struct Round {
 
 impl<'p> Lowering<'_, 'p> {
     pub(super) fn looped(&mut self, looped: &'p ir::Loop, results: &[ir::ValueId]) {
+        if self.rounds_on_lanes(looped).is_some() {
+            return self.bind_joined(results, vec![None; results.len()]);
+        }
         let inits: Vec<_> = looped.carriers.iter().map(|carrier| self.initial(carrier)).collect();
         let is_divergent =
             self.mode.plan.as_ref().is_some_and(|plan| plan.variance.is_divergent(looped));

@@ -20,6 +20,7 @@ mod masked;
 mod monoids;
 mod operations;
 mod parallel;
+mod rounds;
 mod scalars;
 mod sweep;
 mod tasks;

@@ -186,11 +186,21 @@ impl<'p> Lowering<'_, 'p> {
         range: Range,
         state: State,
     ) -> State {
-        let (state, (gap, resumed)) = match plan {
+        let (state, done) = match plan {
             Some(plan) => self.vector_loops(kernel, &plan, range, state),
             None => (state, (range.start, range.start)),
         };
-        // One loop runs the indices on both sides of those that the vectors have done.
+        self.scalar_loop(kernel, range, done, state)
+    }
+
+    /// One loop for the indices on both sides of those that the vectors have done.
+    pub(super) fn scalar_loop(
+        &mut self,
+        kernel: &Kernel<'p>,
+        range: Range,
+        (gap, resumed): (ValueId, ValueId),
+        state: State,
+    ) -> State {
         let is_one_sided = gap == range.start;
         let skipped = self.b.binary(Op::Sub, resumed, gap);
         let counts = if is_one_sided {
@@ -219,7 +229,9 @@ impl<'p> Lowering<'_, 'p> {
         mut state: State,
     ) -> State {
         let (outputs, scans) = state.0.split_at_mut(kernel.outputs.len());
-        self.bind(kernel.params[0], Binding::Scalar(index));
+        let counter = Op::Convert(self.source.values[kernel.params[0]].ty.elem());
+        let counter = self.scalar_op(counter, PrimType::I64, &[index]);
+        self.bind(kernel.params[0], Binding::Scalar(counter));
         let (mut sinks, mut results) = (kernel.params[1..].iter(), &kernel.results[..]);
         for (output, parts) in kernel.outputs.iter().zip(&*outputs) {
             let taken = results.split_off(..output.takes()).expect("a result for each output");

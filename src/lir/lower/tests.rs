@@ -80,7 +80,7 @@ fn check_lir(text: &str, expected: &Expect) {
 #[test]
 fn a_loop_that_updates_in_place_carries_no_array() {
     check_lir(
-        "entry main [n] (xs: *[n]i32) = loop xs for i < n do xs with [i] = xs[i] + 1",
+        "entry main [n] (xs: *[n]i32) = loop xs for i < n do xs with [i] = xs[0] + 1",
         &expect![[r#"
             f0 = fn main
             b0(v0: i64, v1: i64, v2: i64)
@@ -90,12 +90,12 @@ fn a_loop_that_updates_in_place_carries_no_array() {
               v9: i64 = load [v1 + 8]
               v12: i64 = load [v1 + 16]
               v14: bool = lt.i64 v4, v12
-              v20: i32 = 1i32
+              v17: i32 = 1i32
               if v14 then b3(v4) else b5()
             b3(v15: i64)
-              v19: i32 = load [v9 + v15*4]
-              v21: i32 = add.i32 v19, v20
-              store v21, [v9 + v15*4]
+              v16: i32 = load [v9]
+              v18: i32 = add.i32 v16, v17
+              store v18, [v9 + v15*4]
               v22: i64 = add.i64 v15, v5
               v23: bool = lt.i64 v22, v12
               if v23 then b3(v22) else b5()
@@ -220,6 +220,31 @@ fn a_map_writes_into_the_slice_that_it_replaces() {
         let stats = program.measure("main", &[100_i64.into()]).expect("it succeeds").stats;
         assert!(stats.allocations <= 2, "{update}: {stats:?}");
     }
+}
+
+#[test]
+fn rounds_of_a_loop_run_on_lanes_unless_they_meet() {
+    for round in [
+        "g with [k, j] = i32.min g[k, j] (g[1, j] + 3)",
+        "g with [k, j + k] = g[k, j + k] + g[k, j]",
+        "g with [k, j] = g[k, j + k * 5] * 3",
+        "g with [1, j + 40] = g[k, j + 40 - 8 * k] + 1",
+        "g with [1, n - j] = g[k, n - j + 9 * (k - 1) * (k - 1)] + 1",
+        "let x = g[k, j] let g[k, j + 1] = 5 in g with [2, j] = x + g[2, j + 2]",
+        "let g[k, j] = 1 in g with [1, j + k] = g[k, j + 3 * k]",
+        "if g[k, j] & 1 == 0 then g with [k, 2 * j] = g[k + 1, j] else g",
+        "g with [k, j] = g[k, 3] + 1",
+        "g with [k, j / 2] = g[k, j / 2] + 1",
+        "g with [k, j] = i32.sum g[k, j:j + k + 20]",
+    ] {
+        let start = "loop g = copy (grid 7 (2 * n + 99)) for k < 6 do";
+        agrees_at(&format!("{start} loop g for j < n do {round}"), &[0, 7, 70]);
+    }
+    agrees(
+        "loop a = ints (n + 30) for k < 30i32 do loop a for j < i32.i64 n do a with [j + k] = a[j] + j",
+    );
+    let text = "entry main [n] (a: *[n]f32) (k: i64) = loop a for j in k..<n do a with [j] = a[j] + a[j - k]";
+    assert!(lir_of(text).contains("f32x"));
 }
 
 #[test]
