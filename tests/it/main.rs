@@ -10,6 +10,7 @@ mod differentiation;
 mod environment;
 mod error_index;
 mod in_place;
+mod index_programs;
 mod json_ast;
 mod layers;
 mod loop_programs;

@@ -1,6 +1,7 @@
 //! Runs the `othala` executable in a folder of its own.
 
 use std::io::Write;
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::{env, fs, thread};
@@ -118,4 +119,12 @@ pub fn files(folder: impl AsRef<Path>, extension: &str) -> Vec<PathBuf> {
 /// The language and the text of each fenced block of a Markdown page.
 pub fn code_blocks(page: &str) -> Vec<(&str, &str)> {
     page.split("```").skip(1).step_by(2).filter_map(|block| block.split_once('\n')).collect()
+}
+
+/// The seeds that an environment variable names as `START..END`, or else the usual ones.
+pub fn seeds(variable: &str, usual: Range<u64>) -> Range<u64> {
+    std::env::var(variable).map_or(usual, |range| {
+        let (start, end) = range.split_once("..").expect("the seeds are START..END");
+        start.parse().unwrap()..end.parse().unwrap()
+    })
 }

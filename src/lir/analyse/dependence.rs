@@ -103,9 +103,10 @@ impl<'a, 'p> Accesses<'a, 'p> {
                 is_plain &= !matches!(kind, StmtKind::Loop(inner) if inner.counter.is_none())
                     && !matches!(kind, StmtKind::Operation(Operation::Emit { .. }));
                 kind.for_each_operand(|operand| is_plain &= carried(operand).is_none());
-                for block in kind.blocks() {
-                    for (at, &arg) in function.blocks[block].exit.args.iter().enumerate() {
-                        let stays = || !kind.repeats() && storage.is_renamed(stmt.results[at]);
+                for exit in kind.blocks().into_iter().map(|block| &function.blocks[block].exit) {
+                    let is_join = !kind.repeats() && exit.target == Target::Yield;
+                    for (at, &arg) in exit.args.iter().enumerate() {
+                        let stays = || is_join && storage.is_renamed(stmt.results[at]);
                         is_plain &= carried(arg).is_none() || stays();
                     }
                 }

@@ -234,6 +234,7 @@ fn rounds_of_a_loop_run_on_lanes_unless_they_meet() {
         "let g[k, j] = 1 in g with [1, j + k] = g[k, j + 3 * k]",
         "if g[k, j] & 1 == 0 then g with [k, 2 * j] = g[k + 1, j] else g",
         "g with [k, j] = g[k, 3] + 1",
+        "(loop (g, i) = (g, j) while i > 0 && g[k, i] > 9 do (g with [k, i] = 1, i - 1)).0",
         "g with [k, j / 2] = g[k, j / 2] + 1",
         "g with [k, j] = i32.sum g[k, j:j + k + 20]",
     ] {

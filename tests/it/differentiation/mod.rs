@@ -2,12 +2,15 @@
 
 mod generate;
 
+use std::ops::Range;
 use std::path::Path;
 
 use othala::{Engine, Options, Root, Value};
 
+use crate::support::seeds;
+
 /// The programs of the usual run. `DERIVATIVE_SEEDS=100..5000` picks others.
-const SEEDS: &str = "0..12";
+const SEEDS: Range<u64> = 0..12;
 
 /// Each entry point computes one directional derivative of `f` in three ways.
 const HARNESS: &str = "
@@ -39,9 +42,7 @@ fn second_derivatives_agree() {
 }
 
 fn agree(entry: &str, tolerance: f64) {
-    let seeds = std::env::var("DERIVATIVE_SEEDS").unwrap_or(SEEDS.into());
-    let (start, end) = seeds.split_once("..").expect("the seeds are START..END");
-    let failures = (start.parse::<u64>().unwrap()..end.parse().unwrap()).filter_map(|seed| {
+    let failures = seeds("DERIVATIVE_SEEDS", SEEDS).filter_map(|seed| {
         let source = generate::function(seed);
         let outcome = std::panic::catch_unwind(|| disagreement(&source, entry, seed, tolerance));
         let problem = outcome.unwrap_or_else(|_| Some("the compiler panicked".into()))?;

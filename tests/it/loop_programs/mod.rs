@@ -12,7 +12,7 @@ use std::ops::Range;
 
 use choices::{Choices, shrink};
 
-use crate::support::Project;
+use crate::support::{Project, seeds};
 
 const SHORT_RUN: Range<u64> = 0..25;
 /// The limit is in seconds of processor time.
@@ -28,10 +28,7 @@ struct Failure {
 
 #[test]
 fn every_stage_agrees_on_generated_programs() {
-    let seeds = env::var("LOOP_SEEDS").map_or(SHORT_RUN, |range| {
-        let (start, end) = range.split_once("..").expect("LOOP_SEEDS is START..END");
-        start.parse().unwrap()..end.parse().unwrap()
-    });
+    let seeds = seeds("LOOP_SEEDS", SHORT_RUN);
     let (mut agreed, mut failed) = (0, Vec::new());
     for seed in seeds.clone() {
         match judge(&generate::program(&mut Choices::from_seed(seed))) {
