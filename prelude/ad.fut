@@ -3,15 +3,15 @@
 -- Forward mode carries a tangent of the argument to the result. Reverse mode carries an adjoint
 -- of the result back to the argument, and so gives a whole gradient in one run.
 
--- | `f x`, and the Jacobian of `f` at `x` times the tangent `x'`.
-def jvp2 'a 'b (f: a -> b) (x: a) (x': a) : (b, b) = intrinsics.jvp2 f x x'
+-- | `f point`, and the Jacobian of `f` there times `tangent`.
+def jvp2 'a 'b (f: a -> b) (point: a) (tangent: a) : (b, b) = intrinsics.jvp2 f point tangent
 
--- | `f x`, and the adjoint `y'` times the Jacobian of `f` at `x`.
-def vjp2 'a 'b (f: a -> b) (x: a) (y': b) : (b, a) = intrinsics.vjp2 f x y'
+-- | `f point`, and `adjoint` times the Jacobian of `f` there.
+def vjp2 'a 'b (f: a -> b) (point: a) (adjoint: b) : (b, a) = intrinsics.vjp2 f point adjoint
 
 -- | Only the derivative.
-def jvp 'a 'b (f: a -> b) (x: a) (x': a) : b = (jvp2 f x x').1
-def vjp 'a 'b (f: a -> b) (x: a) (y': b) : a = (vjp2 f x y').1
+def jvp 'a 'b (f: a -> b) (point: a) (tangent: a) : b = (intrinsics.jvp2 f point tangent).1
+def vjp 'a 'b (f: a -> b) (point: a) (adjoint: b) : a = (intrinsics.vjp2 f point adjoint).1
 
 -- | The derivative for each of several tangents or adjoints.
 def jmp 'a 'b [n] (f: a -> b) (x: a) (x': [n]a) : [n]b =

@@ -7,19 +7,19 @@ open import "functional"
 open import "ad"
 
 -- | Short names for conversions between `i32` and the floating-point types.
-def r32 (x: i32) : f32 = f32.i32 x
-def r64 (x: i32) : f64 = f64.i32 x
-def t32 (x: f32) : i32 = i32.f32 x
-def t64 (x: f64) : i32 = i32.f64 x
+def r32 (whole: i32) : f32 = f32.i32 whole
+def r64 (whole: i32) : f64 = f64.i32 whole
+def t32 (real: f32) : i32 = i32.f32 real
+def t64 (real: f64) : i32 = i32.f64 real
 
 -- | `!` as a function.
-def not (x: bool) : bool = !x
+def not (holds: bool) : bool = !holds
 
--- | Gives `x`, and keeps the optimiser from learning anything about it.
-def opaque 't (x: t) : t = #[opaque] x
+-- | Gives `value`, and keeps the optimiser from learning anything about it.
+def opaque 't (value: t) : t = #[opaque] value
 
--- | Gives `x`, and prints it on standard error.
-def trace 't (x: t) : t = #[trace(trace)] x
+-- | Gives `value`, and prints it on standard error.
+def trace 't (value: t) : t = #[trace(trace)] value
 
--- | Gives `x`. Futhark's interpreter pauses here.
-def break 't (x: t) : t = x
+-- | Gives `value`. Futhark's interpreter pauses here.
+def break 't (value: t) : t = value

@@ -7,7 +7,7 @@
 def map 'a [n] 'x (f: a -> x) (as: [n]a) : *[n]x =
   intrinsics.tabulate n (\i -> f (#[unsafe] as[i]))
 
-def map1 'a [n] 'x (f: a -> x) (as: [n]a) : *[n]x = map f as
+def map1 'a [n] 'x (f: a -> x) (items: [n]a) : *[n]x = map f items
 
 def map2 'a 'b [n] 'x (f: a -> b -> x) (as: [n]a) (bs: [n]b) : *[n]x =
   map (\(a, b) -> f a b) (intrinsics.zip2 (as, bs))
@@ -24,21 +24,23 @@ def map5 'a 'b 'c 'd 'e [n] 'x (f: a -> b -> c -> d -> e -> x)
   map (\(a, b, c, d, e) -> f a b c d e) (intrinsics.zip5 (as, bs, cs, ds, es))
 
 -- | Combines the elements in order.
-def reduce [n] 'a (op: a -> a -> a) (ne: a) (as: [n]a) : a = intrinsics.reduce op ne as
+def reduce [n] 'a (op: a -> a -> a) (ne: a) (items: [n]a) : a = intrinsics.reduce op ne items
 
 -- | Combines the elements in any order, so `op` must also be commutative.
-def reduce_comm [n] 'a (op: a -> a -> a) (ne: a) (as: [n]a) : a = intrinsics.reduce_comm op ne as
+def reduce_comm [n] 'a (op: a -> a -> a) (ne: a) (items: [n]a) : a =
+  intrinsics.reduce_comm op ne items
 
 -- | Whether `f` holds for every element, or for at least one.
-def all [n] 'a (f: a -> bool) (as: [n]a) : bool = reduce_comm (&&) true (map f as)
-def any [n] 'a (f: a -> bool) (as: [n]a) : bool = reduce_comm (||) false (map f as)
+def all [n] 'a (f: a -> bool) (items: [n]a) : bool = reduce_comm (&&) true (map f items)
+def any [n] 'a (f: a -> bool) (items: [n]a) : bool = reduce_comm (||) false (map f items)
 
 -- | At each position, the combination of the elements up to and including it.
-def scan [n] 'a (op: a -> a -> a) (ne: a) (as: [n]a) : *[n]a = intrinsics.scan op ne as
+def scan [n] 'a (op: a -> a -> a) (ne: a) (items: [n]a) : *[n]a =
+  intrinsics.scan op ne items
 
 -- | At each position, the combination of the elements before it.
-def exscan [n] 'a (op: a -> a -> a) (ne: a) (as: [n]a) : *[n]a =
-  scan op ne (intrinsics.tabulate n (\i -> if i == 0 then ne else #[unsafe] as[i - 1]))
+def exscan [n] 'a (op: a -> a -> a) (ne: a) (items: [n]a) : *[n]a =
+  scan op ne (intrinsics.tabulate n (\i -> if i == 0 then ne else #[unsafe] items[i - 1]))
 
 -- | Writes each `vs[j]` at `is[j]`, in place. Of several writes to one position, any may win.
 def scatter 't [k] [n] (dest: *[k]t) (is: [n]i64) (vs: [n]t) : *[k]t =
