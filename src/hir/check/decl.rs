@@ -9,6 +9,7 @@ use super::copy::MAX_COPIED_NAMES;
 use super::env::{Deferred, Env, Lazy, Term, TypeDef};
 use super::error::{EntryFault, Namespace, Problem};
 use super::infer::{Start, Typed};
+use super::sizes::Changing;
 use crate::ast::{self, DeclKind};
 use crate::diagnostics::Span;
 use crate::hir::intern::Has;
@@ -162,15 +163,25 @@ impl<'a> Checker<'a> {
         self.check_not_reserved(&function.name);
         let unknown = ValueKind::Linked(Link::Spec);
         let value = self.new_value(text.clone(), *span, TypeId::ERROR.into(), unknown);
-        let mut reading = self.read_definition(value, function, true);
+        let mut reading = self.read_definition(value, function, Some(Changing::NamedSizes));
         let shadows = || self.place.scope.iter().any(|layer| layer.terms.contains_key(text));
         if !reading.typed.recursive_uses.is_empty() && shadows() {
             let is_endless = reading.typed.always_recurs(&self.program);
             if is_endless || reading.scheme.is_none() {
-                let outer = self.read_definition(value, function, false);
+                let outer = self.read_definition(value, function, None);
                 if is_endless || outer.scheme.is_some() {
                     reading = outer;
                 }
+            }
+        }
+        // Only its sizes are at fault, which may be because it calls itself with other ones.
+        if reading.scheme.is_none()
+            && reading.typed.is_sound
+            && !reading.typed.recursive_uses.is_empty()
+        {
+            let general = self.read_definition(value, function, Some(Changing::AllSizes));
+            if general.errors.len() <= reading.errors.len() {
+                reading = general;
             }
         }
         let Reading { typed, scheme, errors, warnings } = reading;
@@ -187,15 +198,18 @@ impl<'a> Checker<'a> {
         value
     }
 
+    /// The function is in scope in its own body if there is a rule for its `recursion`.
     fn read_definition(
         &mut self,
         value: ValueId,
         function: &'a ast::Function,
-        may_recur: bool,
+        recursion: Option<Changing>,
     ) -> Reading {
         let (errors, warnings) = (self.errors.len(), self.warnings.len());
-        let typed = self.infer_definition(function, may_recur.then_some(value));
-        let scheme = if typed.is_sound { self.size_definition(value, &typed) } else { None };
+        let typed = self.infer_definition(function, recursion.map(|_| value));
+        let changing = recursion.unwrap_or(Changing::NamedSizes);
+        let scheme =
+            if typed.is_sound { self.size_definition(value, &typed, changing) } else { None };
         Reading {
             typed,
             scheme,

@@ -8,7 +8,7 @@ use itertools::Itertools;
 use super::hide::Locals;
 use super::term::{has_marks, is_marked};
 use super::variables::{Hiding, Sort, TypeVar};
-use super::{Callable, Meaning, Sizer};
+use super::{Callable, Changing, Meaning, Sizer};
 use crate::diagnostics::Span;
 use crate::hir::check::error::{Problem, Role, Source};
 use crate::hir::fold::Fold;
@@ -19,16 +19,24 @@ use crate::hir::{
 };
 
 impl Sizer<'_, '_> {
-    /// Finds the type of a function whose written parameters are those of `written`. `itself` is
-    /// its value if it is recursive.
+    /// Finds the type of a function whose written parameters are those of `written`. If it is
+    /// recursive, `itself` has its value, and the sizes that its calls of itself may change.
     pub(super) fn named_function(
         &mut self,
         written: &Scheme,
         function: &Function,
-        itself: Option<ValueId>,
-    ) -> TypeId {
+        itself: Option<(ValueId, Changing)>,
+    ) -> Scheme {
+        let since = self.clock;
         written.sizes.iter().for_each(|&size| self.bind(size, TypeId::I64, Meaning::Itself));
         self.parameters(&function.params, None);
+        let mut sizes = written.sizes.to_vec();
+        if let Some((_, Changing::AllSizes)) = itself {
+            for &param in &function.params {
+                sizes.extend(self.quantify(self.checker.program[param].ty, since));
+            }
+        }
+        let written = Scheme { sizes: sizes.into(), ..written.clone() };
         let declared = function.result.as_ref().map(|annotation| self.annotation(annotation));
         if let (Some(declared), Some(annotation)) = (declared, &function.result)
             && let Some(size) =
@@ -36,7 +44,7 @@ impl Sizer<'_, '_> {
         {
             self.report_inaccessible(size, annotation.span);
         }
-        if let Some(value) = itself {
+        if let Some((value, _)) = itself {
             let result = declared.unwrap_or_else(|| self.any_sizes(self.type_of(function.body)));
             let scheme = Scheme { ty: self.arrows(&function.params, result), ..written.clone() };
             self.functions.insert(
@@ -49,21 +57,13 @@ impl Sizer<'_, '_> {
                 },
             );
         }
-        self.body(function, declared)
+        Scheme { ty: self.body(function, declared), ..written }
     }
 
     /// Makes a parameter of each size in `written` that was born since `since` and is undecided.
     pub(super) fn generalise(&mut self, written: Scheme, since: u32) -> Scheme {
-        let ty = self.expander(since).ty(written.ty);
-        let mut sizes = written.sizes.to_vec();
-        for var in self.flexible_in(ty, since) {
-            let param =
-                self.invent(TypeId::I64, Source::Anonymous, self.size_vars[var as usize].span);
-            let size = self.types().var(param);
-            self.assume(var, size);
-            sizes.push(param);
-        }
-        let ty = self.resolve(ty);
+        let sizes = [&written.sizes[..], &self.quantify(written.ty, since)].concat();
+        let ty = self.resolve(written.ty);
         for &size in &*written.sizes {
             if self.is_sound && !self.types().mentions(ty, size) {
                 let Var { name, span, .. } = self.checker.program[size].clone();
@@ -71,6 +71,19 @@ impl Sizer<'_, '_> {
             }
         }
         Scheme { types: written.types, sizes: sizes.into(), ty }
+    }
+
+    /// Solves each undecided size in `ty` that was born since `since` with a variable of its own.
+    fn quantify(&mut self, ty: TypeId, since: u32) -> Vec<VarId> {
+        let ty = self.expander(since).ty(ty);
+        let params = self.flexible_in(ty, since).into_iter().map(|var| {
+            let param =
+                self.invent(TypeId::I64, Source::Anonymous, self.size_vars[var as usize].span);
+            let size = self.types().var(param);
+            self.assume(var, size);
+            param
+        });
+        params.collect()
     }
 
     /// Makes a lifted type parameter of the result of each function that a local function takes, if
@@ -337,7 +350,7 @@ impl Sizer<'_, '_> {
             }
             Binding::Function { name, scheme, function } => {
                 let since = self.clock;
-                scheme.ty = self.named_function(scheme, function, None);
+                *scheme = self.named_function(scheme, function, None);
                 let added = if scheme.types.is_empty() {
                     self.generalise_results(scheme, since)
                 } else {

@@ -36,6 +36,15 @@ use crate::hir::{
     Type, TypeId, Types, ValueId, ValueKind, VarId,
 };
 
+/// The sizes of its parameters that a function may change when it calls itself.
+#[derive(Clone, Copy)]
+pub(super) enum Changing {
+    /// Those that it declares. The body may still decide the others, or make them equal.
+    NamedSizes,
+    /// Also those without a name, which the body must then take as they come.
+    AllSizes,
+}
+
 struct Sizer<'c, 'a> {
     checker: &'c mut Checker<'a>,
     clock: u32,
@@ -88,12 +97,17 @@ struct Callable {
 
 impl Checker<'_> {
     /// Puts the sizes into a definition and gives its type, unless it reports something.
-    pub(super) fn size_definition(&mut self, value: ValueId, typed: &Typed) -> Option<Scheme> {
+    pub(super) fn size_definition(
+        &mut self,
+        value: ValueId,
+        typed: &Typed,
+        changing: Changing,
+    ) -> Option<Scheme> {
         let mut sizer = Sizer::new(self);
-        let itself = (!typed.recursive_uses.is_empty()).then_some(value);
+        let itself = (!typed.recursive_uses.is_empty()).then_some((value, changing));
         let since = sizer.clock;
-        let ty = sizer.named_function(&typed.scheme, &typed.function, itself);
-        let scheme = sizer.generalise(Scheme { ty, ..typed.scheme.clone() }, since);
+        let scheme = sizer.named_function(&typed.scheme, &typed.function, itself);
+        let scheme = sizer.generalise(scheme, since);
         sizer.complete_recursion(&typed.recursive_uses, &scheme);
         sizer.check_causality(&scheme, &typed.function);
         let span = sizer.checker.program[value].span;

@@ -155,13 +155,30 @@ impl Sizer<'_, '_> {
         }
         let own = self.types().intern(Type::Infer(var));
         self.adopt(ty.into(), own.into(), born)?;
-        if let Type::Infer(other) = self.types()[ty]
-            && is_parameter
-        {
-            self.type_vars[other as usize].sort = Sort::Parameter;
+        if is_parameter {
+            self.mark_as_parameter(ty);
         }
         self.type_vars[var as usize].solution = Some(ty);
         Ok(())
+    }
+
+    /// Notes that the variables in the resolved type `ty` are now those of a parameter.
+    fn mark_as_parameter(&mut self, ty: TypeId) {
+        let program = &self.checker.program;
+        program.types.visit(ty, Has::INFER, &mut |node| {
+            let sort = match node {
+                Node::Type(ty) if let Type::Infer(var) = program[ty] => {
+                    &mut self.type_vars[var as usize].sort
+                }
+                Node::Size(size) if let Size::Infer(var) = program[size] => {
+                    &mut self.size_vars[var as usize].sort
+                }
+                _ => return,
+            };
+            if *sort == Sort::Free {
+                *sort = Sort::Parameter;
+            }
+        });
     }
 
     /// Limits the variables that a value of the resolved type `ty` is made of.
