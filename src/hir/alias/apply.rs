@@ -34,12 +34,13 @@ impl Checker<'_> {
         let callee = function.callee();
         let (mut arrow, mut flow) = (&callee.arrow, callee.flow.clone());
         let mut reachable: SmallVec<[Set; 8]> = [function.set].into_iter().collect();
-        let mut rest = args;
+        let (mut rest, mut consumes) = (args, false);
         // No body runs until all its written parameters are there.
         while let Some(arg) = rest.split_off_first() {
             let param;
             (param, ty) = self.layouts.arrow(ty).expect("only a function is applied");
             let arg = self.received(arg, param, arrow.consumes, span);
+            consumes |= arrow.consumes;
             reachable.extend(arg.iter().map(|leaf| self.exposed(leaf, span)));
             if let Some(flow) = &mut flow {
                 flow.receive(arrow.clone(), param, arg);
@@ -62,6 +63,10 @@ impl Checker<'_> {
         let is_pooled =
             result.leaves.iter().any(|leaf| !leaf.is_fresh) || (next.is_some() && flow.is_some());
         let has_run = result.leaves.iter().any(|leaf| leaf.allocates);
+        // A function that updates its argument and gives it back often lacks the `*` on its result.
+        if consumes && result.leaves.iter().all(|leaf| leaf.is_clean && leaf.arrow.is_none()) {
+            reachable[0] = Set::EMPTY;
+        }
         let name = callee.name.as_ref();
         let pool = if is_pooled { self.pool(name, reachable, has_run, span) } else { Set::EMPTY };
         let outcome = Outcome { name, span, pool };

@@ -26,6 +26,19 @@ fn a_closure_holds_only_the_fields_that_it_mentions() {
 }
 
 #[test]
+fn the_clean_result_of_an_update_does_not_alias_the_closure() {
+    let program = |body| {
+        format!(
+            "def f [n] (ws: [n]i64) =
+               let step (i: i64) (xs: *[n]i64) : [n]i64 = {body}
+               in loop xs = iota n for i < n do step i xs"
+        )
+    };
+    accepts(&program("xs with [i] = ws[i]"));
+    rejects("not-consumable", &program("if i == 0 then ws else xs with [i] = 0"));
+}
+
+#[test]
 fn a_function_without_captures_aliases_nothing() {
     accepts(
         "def f (m: [][]i32) =
