@@ -23,7 +23,7 @@ pub(super) fn tokenize(text: &str, file: FileId) -> Vec<(Token, Span)> {
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Logos)]
 #[logos(skip r"[ \t\r\n\f]+")]
-#[logos(skip(r"--[^\n]*", allow_greedy = true, priority = 10))]
+#[logos(skip(r"--[^\r\n]*", allow_greedy = true, priority = 10))]
 #[logos(subpattern name = r"([a-zA-Z_]|[^\x00-\x7F])([a-zA-Z0-9_']|[^\x00-\x7F])*")]
 #[logos(subpattern digits = r"[0-9][0-9_]*")]
 #[logos(subpattern hex = r"[0-9a-fA-F][0-9a-fA-F_]*")]

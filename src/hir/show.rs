@@ -114,7 +114,10 @@ impl<'a> Show<'a> {
         let (text, fits) = match &program[ty] {
             Type::Prim(prim) => (prim.to_string(), Place::Argument),
             &Type::Array(size, element) => {
-                let size = self.size(size);
+                let is_unnamed = |var: VarId| program[var].name.is_empty();
+                let is_hidden =
+                    !self.numbers_sizes && program.types.find_var(size, is_unnamed).is_some();
+                let size = if is_hidden { String::new() } else { self.size(size) };
                 (format!("[{size}]{}", self.type_at(element, Place::Element)), Place::Element)
             }
             Type::Record(fields) => {

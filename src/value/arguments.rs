@@ -5,13 +5,15 @@
 
 use std::io::Read;
 
+use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::read::{Reader, Reading};
 use super::{
-    Argument, Array, Extent, Form, InputError, Interface, Kind, LeafType, Parameter, Place,
+    Argument, Array, Extent, Form, InputError, Interface, Kind, Layout, LeafType, Parameter, Place,
     Problem, Value,
 };
+use crate::primitive::Scalar;
 
 /// One leaf of an argument, from a source other than a stream.
 #[derive(Clone)]
@@ -115,7 +117,7 @@ fn gather(
             Form::Unit(_) => (Ok(Reading { value: false.into(), stated_sizes: 0 }), None),
             _ => next(slot.ty.kind()),
         };
-        let reading = reading.map_err(|problem| slot.error(place, problem))?;
+        let reading = reading.map_err(|problem| slot.error(place, slot.explained(problem)))?;
         let checked = sizes.check(slot, &(&reading.value).into(), reading.stated_sizes);
         checked.map_err(|problem| slot.error(place, problem))?;
         readings.push(reading);
@@ -131,12 +133,19 @@ fn gather(
 struct Slot<'a> {
     position: usize,
     param: &'a Parameter,
+    /// Its position among the leaves of the parameter.
+    leaf: usize,
     ty: &'a LeafType,
 }
 
 fn slots(params: &[Parameter]) -> impl Iterator<Item = Slot<'_>> {
     params.iter().enumerate().flat_map(|(position, param)| {
-        param.layout.leaves.iter().map(move |ty| Slot { position, param, ty })
+        param.layout.leaves.iter().enumerate().map(move |(leaf, ty)| Slot {
+            position,
+            param,
+            leaf,
+            ty,
+        })
     })
 }
 
@@ -144,6 +153,45 @@ impl Slot<'_> {
     fn error(self, place: Option<Place>, problem: Problem) -> InputError {
         let argument = Some((self.position, self.param.to_string()));
         InputError { argument, place, problem }
+    }
+
+    /// Adds how a compound type is given, if `problem` may come from not knowing that.
+    fn explained(self, problem: Problem) -> Problem {
+        let Layout { form, leaves, .. } = &self.param.layout;
+        let is_compound = leaves.len() > 1 || form.constructors_at(0).is_some();
+        let is_misspelt = matches!(
+            problem,
+            Problem::Missing | Problem::Malformed { .. } | Problem::WrongType { .. }
+        );
+        if !(is_compound && is_misspelt) {
+            return problem;
+        }
+        let mut parts = leaves.iter().enumerate().map(|(leaf, ty)| {
+            let Some(constructors) = form.constructors_at(leaf) else {
+                return ty.kind().to_string();
+            };
+            let mut choices = constructors
+                .iter()
+                .enumerate()
+                .map(|(tag, (name, _))| format!("{tag} for #{name}"));
+            format!("{} ({})", ty.kind(), choices.join(", "))
+        });
+        Problem::InParts { cause: Box::new(problem), parts: parts.join(", then ") }
+    }
+
+    /// If this leaf chooses among constructors, checks that `value` does.
+    fn check_tags(self, value: &Argument<'_>) -> Result<(), Problem> {
+        let Some(constructors) = self.param.layout.form.constructors_at(self.leaf) else {
+            return Ok(());
+        };
+        let count = constructors.len();
+        let highest = match value.as_value() {
+            Some(value) => value.scalars().map(Scalar::bits).max(),
+            None => value.bytes().and_then(|tags| tags.iter().max()).map(|&tag| tag.into()),
+        };
+        highest
+            .filter(|&tag| tag >= count as u64)
+            .map_or(Ok(()), |found| Err(Problem::NoConstructor { found, count }))
     }
 }
 
@@ -169,6 +217,7 @@ impl<'a> Sizes<'a> {
                 found: format!("one of type {}", value.kind()),
             });
         }
+        slot.check_tags(value)?;
         for (extent, &size) in slot.ty.shape.iter().zip(value.shape()).take(stated) {
             let found = size as i64;
             match (self.expected(extent), extent) {

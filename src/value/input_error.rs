@@ -37,6 +37,11 @@ pub enum Problem {
     WrongType { expected: Kind, found: String },
     #[error("{number} is outside the range of {ty}, {} to {}", range(*ty).0, range(*ty).1)]
     OutOfRange { number: String, ty: PrimType },
+    #[error("{found} is not the position of one of the {count} constructors")]
+    NoConstructor { found: u64, count: usize },
+    /// The parameter is a tuple, a record or a sum, for which a stream has the values `parts`.
+    #[error("{cause}; this type is given as {parts}")]
+    InParts { cause: Box<Self>, parts: String },
     #[error("the array is ragged: this row has length {found}, and those before it {earlier}")]
     Ragged { earlier: usize, found: usize },
     /// `origin` says where the expected size comes from, and ends in a verb.
@@ -54,20 +59,26 @@ pub enum Problem {
 
 impl InputError {
     pub fn diagnostic(&self) -> Diagnostic {
-        let code = match self.problem {
-            Problem::Missing => "input/missing-argument",
-            Problem::Extra => "input/extra-argument",
-            Problem::Malformed { .. } => "input/malformed-value",
-            Problem::WrongType { .. } => "input/wrong-type",
-            Problem::OutOfRange { .. } => "input/out-of-range",
-            Problem::Ragged { .. } => "input/ragged-array",
-            Problem::SizeMismatch { .. } => "input/size-mismatch",
-            Problem::BadBinary(_) => "input/bad-binary",
-            Problem::TooLarge(_) => "input/too-large",
-            Problem::NotUtf8 => "input/not-utf8",
-            Problem::Unreadable(_) => "input/unreadable-file",
-        };
-        Diagnostic::error(code, self.to_string())
+        Diagnostic::error(self.problem.code(), self.to_string())
+    }
+}
+
+impl Problem {
+    fn code(&self) -> &'static str {
+        match self {
+            Self::Missing => "input/missing-argument",
+            Self::Extra => "input/extra-argument",
+            Self::Malformed { .. } => "input/malformed-value",
+            Self::WrongType { .. } => "input/wrong-type",
+            Self::InParts { cause, .. } => cause.code(),
+            Self::OutOfRange { .. } | Self::NoConstructor { .. } => "input/out-of-range",
+            Self::Ragged { .. } => "input/ragged-array",
+            Self::SizeMismatch { .. } => "input/size-mismatch",
+            Self::BadBinary(_) => "input/bad-binary",
+            Self::TooLarge(_) => "input/too-large",
+            Self::NotUtf8 => "input/not-utf8",
+            Self::Unreadable(_) => "input/unreadable-file",
+        }
     }
 }
 

@@ -139,6 +139,17 @@ impl Form {
         }
     }
 
+    /// The constructors of the sum whose tag is `leaf`, unless that is in the payload of another.
+    pub(super) fn constructors_at(&self, leaf: usize) -> Option<&[(SmolStr, Vec<Self>)]> {
+        match self {
+            Self::Sum { tag, constructors } => (*tag == leaf).then_some(constructors),
+            Self::Scalar(_) | Self::Unit(_) => None,
+            Self::Array(inner) | Self::Abstract(_, inner) => inner.constructors_at(leaf),
+            Self::Tuple(components) => components.iter().find_map(|it| it.constructors_at(leaf)),
+            Self::Record(fields) => fields.iter().find_map(|(_, it)| it.constructors_at(leaf)),
+        }
+    }
+
     /// The positions of its leaves, in the order in which it first mentions them.
     pub fn leaves(&self) -> Vec<usize> {
         let own = match self {

@@ -64,6 +64,34 @@ fn a_bad_value_names_the_argument_the_place_and_the_cause() {
     "#]].assert_eq(&messages.concat());
 }
 
+#[test]
+fn a_compound_argument_that_is_refused_says_how_it_is_given() {
+    let project =
+        Project::new("def main (shape: #dot | #circle f32) (ps: [](i32, bool)) = (shape, ps)");
+    assert_eq!(project.run("", "0 2 [1] [true]").success(), "#circle 2.0f32\n[(1i32, true)]\n");
+    let cases = [
+        ("#circle 2", "malformed-value"),
+        ("1", "missing-argument"),
+        ("2 0", "out-of-range"),
+        ("0 2 [(1, true)]", "malformed-value"),
+    ];
+    let messages = cases.map(|(input, code)| {
+        format!("{}\n", project.run("", input).failure(2, &format!("input/{code}")))
+    });
+    expect![[r#"
+        error[input/malformed-value]: argument 1 (shape: #circle f32 | #dot), at line 1, column 1: expected a value, found `#circle`; this type is given as u8 (0 for #circle, 1 for #dot), then f32
+        error[input/missing-argument]: argument 1 (shape: #circle f32 | #dot), at line 1, column 2: the input ends before this argument; this type is given as u8 (0 for #circle, 1 for #dot), then f32
+        error[input/out-of-range]: argument 1 (shape: #circle f32 | #dot), at line 1, column 1: 2 is not the position of one of the 2 constructors
+        error[input/malformed-value]: argument 2 (ps: [](i32, bool)), at line 1, column 6: expected each component as a value of its own, found `(`; this type is given as []i32, then []bool
+    "#]].assert_eq(&messages.concat());
+}
+
+#[test]
+fn a_size_that_follows_from_an_unnamed_one_is_shown_unnamed() {
+    let project = Project::new("def main (xs: []i32) (ys: []i32) = map2 (+) (tail xs) ys");
+    assert!(project.run("", "[1] [2]").failure(2, "input/size-mismatch").contains("(ys: []i32)"));
+}
+
 #[cfg(target_os = "linux")]
 #[test]
 fn a_header_that_claims_more_than_a_memory_cap_is_refused() {

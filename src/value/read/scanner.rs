@@ -95,7 +95,7 @@ impl<R: Read> Scanner<R> {
             self.take(byte);
             if self.token.ends_with(b"--") {
                 let length = self.token.len() - 2;
-                while let Some(byte) = self.peek()?.filter(|&byte| byte != b'\n') {
+                while let Some(byte) = self.peek()?.filter(|byte| !b"\r\n".contains(byte)) {
                     self.take(byte);
                 }
                 self.text()?;
