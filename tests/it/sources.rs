@@ -8,7 +8,9 @@ use crate::support::Project;
 fn editors_may_save_a_file_as_they_like() {
     let source =
         "\u{FEFF}-- größe\r\ndef main (größe: i32)\t(λ: i32) =\r\n\t[größe, λ,] -- the end";
-    assert_eq!(Project::new(source).run("", "1 2").success(), "[1i32, 2i32]\n");
+    for source in [source, &source.replace('\n', "")] {
+        assert_eq!(Project::new(source).run("", "1 -- one\r2").success(), "[1i32, 2i32]\n");
+    }
 }
 
 #[test]
@@ -122,4 +124,12 @@ fn an_array_has_at_most_255_dimensions() {
     let run = |rank| Project::new(format!("def main (x: bool) = {}", nested(rank))).run("", "true");
     assert_eq!(run(255).success().trim(), nested(255).replace('x', "true"));
     assert!(run(256).failure(1, "type/cannot-specialise").contains("255 dimensions"));
+}
+
+#[test]
+fn thousands_of_checked_values_may_be_live_at_once() {
+    let loads: String = (0..2_500).map(|i| format!("let x{i} = xs[(n + {i}) % 3]\n")).collect();
+    let terms: String = (0..2_500).map(|i| format!(" + x{i} * x{}", 2_499 - i)).collect();
+    let project = Project::new(format!("def main (xs: []i32) (n: i64) = {loads} in 0{terms}"));
+    assert_eq!(project.run("--target base -O0", "[2, 2, 2] 0").success(), "10000i32\n");
 }

@@ -15,18 +15,30 @@ use super::machine_code::{MachineCode, Relocation, Symbol};
 use crate::lir::{Function, Module};
 use translate::translate;
 
+/// The better register allocator takes time and memory for each value in each block that it lives
+/// through, so a function with more blocks than this gets the quick one.
+const MAX_BACKTRACKING_BLOCKS: usize = 4000;
+
 pub(super) struct Cranelift {
     isa: OwnedTargetIsa,
 }
 
 impl Cranelift {
-    /// Uses every instruction of this processor that Cranelift knows.
     pub(super) fn for_host() -> Self {
+        Self::with_allocator("backtracking")
+    }
+
+    /// Uses every instruction of this processor that Cranelift knows.
+    fn with_allocator(algorithm: &str) -> Self {
         let mut flags = settings::builder();
         let verifies = if cfg!(debug_assertions) { "true" } else { "false" };
         // LIR arrives numbered, folded and hoisted, which leaves the optimiser little to find.
-        let choices =
-            [("opt_level", "none"), ("enable_verifier", verifies), ("unwind_info", "false")];
+        let choices = [
+            ("opt_level", "none"),
+            ("enable_verifier", verifies),
+            ("unwind_info", "false"),
+            ("regalloc_algorithm", algorithm),
+        ];
         for (name, value) in choices {
             flags.set(name, value).expect("Cranelift has this setting");
         }
@@ -50,7 +62,10 @@ impl Cranelift {
     ) -> MachineCode {
         scratch.clear();
         let symbols = translate(&*self.isa, module, function, &mut scratch.func);
-        if let Err(error) = scratch.compile(&*self.isa, &mut ControlPlane::default()) {
+        let quick = (function.blocks.len() > MAX_BACKTRACKING_BLOCKS)
+            .then(|| Self::with_allocator("single_pass"));
+        let isa = &*quick.as_ref().unwrap_or(self).isa;
+        if let Err(error) = scratch.compile(isa, &mut ControlPlane::default()) {
             panic!("Cranelift rejects `{}`: {:?}\n{}", function.name, error.inner, error.func);
         }
         let buffer = &scratch.compiled_code().expect("it was just compiled").buffer;
