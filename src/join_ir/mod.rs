@@ -149,6 +149,27 @@ impl Function {
             Atom::Undef(ty) => ty,
         }
     }
+
+    /// Whether all that `sweep` does is to make rows that are arrays. It need not run if those
+    /// have no elements, however many rows there are.
+    pub(crate) fn only_makes_rows(&self, sweep: &Sweep) -> bool {
+        let is_rows = |output: &Output| matches!(output, Output::Collect { row_shape } if !row_shape.is_empty());
+        !sweep.outputs.is_empty()
+            && sweep.outputs.iter().all(is_rows)
+            && self.is_silent(sweep.body.block)
+    }
+
+    /// Whether nothing but its results can tell that `block` has run.
+    fn is_silent(&self, block: BlockId) -> bool {
+        self.blocks[block].stmts.iter().all(|stmt| match &stmt.kind {
+            StmtKind::Call { .. }
+            | StmtKind::Scan(_)
+            | StmtKind::Operation(
+                Operation::Check(_) | Operation::Emit { .. } | Operation::Trace { .. },
+            ) => false,
+            kind => kind.blocks().into_iter().all(|inner| self.is_silent(inner)),
+        })
+    }
 }
 
 impl Loop {

@@ -31,7 +31,9 @@ pub enum Fault {
     /// Start, end, step, and the size of the sliced dimension.
     Slice,
     /// The first element, the second, and the bound.
-    Range,
+    Range {
+        is_signed: bool,
+    },
     /// The actual shape, then the expected one.
     Shape,
     /// The size.
@@ -71,7 +73,7 @@ impl Fault {
         match self {
             Self::Index { .. } => "run/index-out-of-bounds",
             Self::Slice => "run/invalid-slice",
-            Self::Range => "run/invalid-range",
+            Self::Range { .. } => "run/invalid-range",
             Self::Shape => "run/size-mismatch",
             Self::NegativeSize => "run/negative-size",
             Self::NegativeExponent => "run/negative-exponent",
@@ -100,7 +102,10 @@ impl fmt::Display for RunError {
                 let step = if *step == 1 { String::new() } else { format!(":{step}") };
                 write!(f, "the slice [{start}:{end}{step}] does not fit a dimension of size {size}")
             }
-            (Fault::Range, [first, second, bound]) => {
+            (&Fault::Range { is_signed }, &[first, second, bound]) => {
+                let [first, second, bound] = [first, second, bound].map(|bits| {
+                    if is_signed { i128::from(bits) } else { bits.cast_unsigned().into() }
+                });
                 write!(
                     f,
                     "a range that starts {first}, {second} does not lead to the bound {bound}"

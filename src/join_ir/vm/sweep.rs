@@ -48,7 +48,9 @@ impl<'a> Machine<'a> {
         let mut outputs = started.map_err(|stop| self.unwind(stop, sweep.site))?;
         self.scans.push(Accumulators::new());
         let mut made = Vec::new();
-        for index in 0..width {
+        let is_empty = |output: &Partial| matches!(output, Partial::Collect(rows) if rows.row_shape.contains(&0));
+        let is_idle = outputs.iter().all(is_empty) && frame.function.only_makes_rows(sweep);
+        for index in 0..if is_idle { 0 } else { width } {
             self.passed.push(Slot::Scalar(Scalar::i64(index)));
             self.passed.extend((first_sink..self.sinks.len()).map(Slot::Sink));
             self.apply(frame, &sweep.body)?;

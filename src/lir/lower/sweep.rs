@@ -65,12 +65,19 @@ impl<'p> Lowering<'_, 'p> {
         let work = self.shared_work(sweep, &kernel, plan.as_deref());
         let remark = Remark { threads: work.map(drop), vectors: choice.map(|plan| plan.lanes) };
         self.unit.module.remarks.entry((self.id, sweep.body.block)).or_insert(remark);
-        let state = match work {
-            Ok(work) => self.run_in_parallel(sweep, &kernel, plan, work, state),
+        let run = |this: &mut Self, state| match work {
+            Ok(work) => this.run_in_parallel(sweep, &kernel, plan.clone(), work, state),
             Err(_) => {
-                let range = Range { start: self.b.int(0), end: width, width };
-                self.run(&kernel, plan, range, state)
+                let range = Range { start: this.b.int(0), end: width, width };
+                this.run(&kernel, plan.clone(), range, state)
             }
+        };
+        let state = if self.may_share() && self.source.only_makes_rows(sweep) {
+            let has_elements = self.rows_have_elements(&state);
+            self.when(has_elements, |this| drop(run(this, state.clone())));
+            state
+        } else {
+            run(self, state)
         };
         let mut given = Vec::new();
         for (output, mut parts) in kernel.outputs.iter().zip(state.0) {
@@ -89,6 +96,14 @@ impl<'p> Lowering<'_, 'p> {
     /// The array and the slice of it that the result of a sweep is written into at once.
     pub(super) fn overwritten_slice(&self, result: Atom) -> Option<(Atom, &'p ir::View)> {
         self.overwrites.slice(result.value()?).filter(|_| self.mode.lanes == 1)
+    }
+
+    fn rows_have_elements(&mut self, state: &State) -> ValueId {
+        state.0.iter().flatten().fold(self.b.bool(false), |any, rows| {
+            let elements = self.size(&rows.array().dims[1..], 1);
+            let has_some = self.b.binary_int(Op::Ne, elements, 0);
+            self.b.binary(Op::Or, any, has_some)
+        })
     }
 
     /// Runs a sweep that has no results for each active lane in turn.

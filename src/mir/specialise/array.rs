@@ -115,13 +115,13 @@ impl Specialiser<'_> {
         let stride = if second.is_some() { distance_to(next) } else { Operand::i64(1) };
         let len = self.strides(distance, stride, kind == RangeKind::Inclusive);
 
-        // More elements than an `i64` can count are refused like a range that runs backwards.
-        let is_countable = self.builder.index_op(Op::Le, Operand::i64(0), len);
-        let condition = self.builder.all(&[is_valid, is_countable]);
-        if [from, next] == [0, 1].map(Operand::i64) && kind == RangeKind::UpTo {
+        let is_signed = ty.is_signed();
+        if [from, next] == [0, 1].map(Operand::i64) && kind == RangeKind::UpTo && is_signed {
             self.check_size(len);
         } else {
-            self.check(condition, Fault::Range, &[from, next, to]);
+            self.check(is_valid, Fault::Range { is_signed }, &[from, next, to]);
+            // The count of all 64-bit numbers wraps to zero.
+            self.check_has_not_wrapped(len, (kind == RangeKind::Inclusive).into());
         }
         let iota = Operation::Iota { len, start, step };
         let array = self.builder.operation(&first.reshaped(0, &[len]), iota);

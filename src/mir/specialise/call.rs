@@ -267,7 +267,9 @@ impl<'a> Specialiser<'a> {
         let budget = match (asked, declared) {
             (Some(Inline::Never), _) | (_, Some(Inline::Never)) => return Some(Inline::Never),
             (Some(_), _) => return None,
-            _ if is_higher_order || declared.is_some() => HIGHER_ORDER_WORK,
+            _ if is_higher_order || declared.is_some() || self.context.in_payload_size => {
+                HIGHER_ORDER_WORK
+            }
             _ if self.is_builtin(self.hir[code.function.body].span) => HIGHER_ORDER_WORK,
             _ if is_small(self.hir, code.function.body) => SMALL_WORK,
             _ => return Some(Inline::Maybe),

@@ -73,7 +73,7 @@ impl Specialiser<'_> {
             Intrinsic::Zip | Intrinsic::Unzip => args[0].clone(),
             Intrinsic::Concat => {
                 let total = self.builder.index_op(Op::Add, size(0), size(1));
-                self.check_size(total);
+                self.check_has_not_wrapped(total, 0);
                 args[0].zip_leaves(args[1].operands(), |left, right| {
                     let arrays = vec![left.operand, right];
                     self.builder

@@ -9,6 +9,7 @@
 //! size have one operand for it.
 
 mod array;
+mod attempt;
 mod builder;
 mod call;
 mod constant;
@@ -131,6 +132,8 @@ struct Context {
     calls: Option<SiteId>,
     in_recursion: bool,
     in_derivative: bool,
+    /// Whether the size of a payload is being computed, which survives only the checks that it sees.
+    in_payload_size: bool,
     is_unsafe: bool,
     /// Whether the next sweep stays on one thread, and whether those inside it do.
     sequential: bool,

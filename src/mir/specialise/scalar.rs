@@ -39,6 +39,9 @@ impl Specialiser<'_> {
                 let exponent = self.builder.widen(args[1].leaf());
                 self.check(is_defined, Fault::NegativeExponent, &[exponent]);
             }
+            Op::Shl | Op::Shr | Op::LogicalShr => {
+                return Ok(Value::scalar(self.shift(op, ty, operands[0], operands[1]), ty));
+            }
             // The unsigned modules extend with zeros, even a number that has a sign.
             Op::Convert(to) if ty.is_signed() && to.is_unsigned() && to.bits() > ty.bits() => {
                 let bits = self.builder.op(Op::Convert(ty.unsigned()), ty, &operands);
@@ -47,6 +50,23 @@ impl Specialiser<'_> {
             _ => {}
         }
         Ok(Value::scalar(self.builder.op(op, ty, &operands), op.result(ty)))
+    }
+
+    /// The language does not define a shift by the width or more, but programs rely on what C
+    /// compilers make of it: all bits leave if the amount is a constant or the type is narrow.
+    /// Otherwise the amount wraps, as in the hardware.
+    fn shift(&mut self, op: Op, ty: PrimType, value: Operand, amount: Operand) -> Operand {
+        let (b, width) = (&mut self.builder, i128::from(ty.bits()));
+        let number = |number| Operand::Const(Scalar::int(ty, number));
+        let shifted = b.op(op, ty, &[value, amount]);
+        if amount.constant().is_none() && width >= 32 {
+            return shifted;
+        }
+        let excess = b.op(Op::And, ty, &[amount, number(-width)]);
+        let is_inside = b.op(Op::Eq, ty, &[excess, number(0)]);
+        let keeps_sign = op == Op::Shr && ty.is_signed();
+        let filled = if keeps_sign { b.op(op, ty, &[value, number(width - 1)]) } else { number(0) };
+        b.op(Op::Select, ty, &[is_inside, shifted, filled])
     }
 
     fn equal(&mut self, left: &Value, right: &Value) -> Result<Operand> {
@@ -122,6 +142,13 @@ impl Specialiser<'_> {
         let is_size = self.builder.index_op(Op::Le, Operand::i64(0), size);
         self.check(is_size, Fault::NegativeSize, &[size]);
         self.builder.learn(Fact::NotNegative(size));
+    }
+
+    /// Fails if `count` is below the `least` that it can be without overflow.
+    pub(super) fn check_has_not_wrapped(&mut self, count: Operand, least: i64) {
+        let fits = self.builder.index_op(Op::Le, Operand::i64(least), count);
+        self.check(fits, Fault::OutOfMemory, &[Operand::i64(-1)]);
+        self.builder.learn(Fact::NotNegative(count));
     }
 
     pub(super) fn check_shape(&mut self, actual: &[Operand], expected: &[Operand]) {

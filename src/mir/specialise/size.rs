@@ -4,16 +4,15 @@
 //! bound yet or that differs from one value of the type to the next.
 
 use itertools::Itertools;
-use la_arena::Arena;
 
-use super::Specialiser;
 use super::env::{Bound, EnvId};
 use super::error::{Reason, Result};
 use super::select::Subscript;
 use super::shape::Dim;
 use super::value::Value;
+use super::{Context, Specialiser};
 use crate::hir::{Size, SizeId, SizeOp, Target, VarId};
-use crate::mir::{Loop, LoopForm, Operand, Operation, Rvalue, Scope, ScopeId, Stmt, Type};
+use crate::mir::{Operand, Operation, Rvalue, Stmt};
 use crate::primitive::Op;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -45,26 +44,10 @@ impl Specialiser<'_> {
             return Ok(Some(size));
         }
         self.builder.open();
-        let size = self.size_of(dim)?;
+        let context = Context { in_payload_size: true, ..self.context };
+        let size = self.within(context, |this| this.size_of(dim))?;
         let body = self.builder.close();
-        let Some(size) = size else { return Ok(None) };
-        if !break_at_checks(&mut self.builder.scopes, body) {
-            let outside = self.builder.scope();
-            let Scope { locals, stmts } = std::mem::take(&mut self.builder.scopes[body]);
-            self.builder.scopes[outside].locals.extend(locals);
-            self.builder.scopes[outside].stmts.extend(stmts);
-            return Ok(Some(size));
-        }
-        let result = self.builder.local(Type::I64);
-        self.builder.assign(vec![result], &[Operand::i64(0)]);
-        self.builder.reopen(body);
-        self.builder.assign(vec![result], &[size]);
-        self.builder.push(Stmt::Break);
-        self.builder.close();
-        let once =
-            Loop { span: self.context.span, params: Vec::new(), form: LoopForm::Forever, body };
-        self.builder.push(Stmt::Loop(Box::new(once)));
-        Ok(Some(Operand::Local(result)))
+        Ok(size.map(|size| self.builder.zero_on_failure(body, size, self.context.span)))
     }
 
     /// Notes that `size` has `value` from here to the end of the scope.
@@ -178,27 +161,4 @@ impl Specialiser<'_> {
 fn may_read_elements(stmt: &Stmt) -> bool {
     let Stmt::Assign { value: Rvalue::Operation(operation), .. } = stmt else { return true };
     !matches!(operation, Operation::Scalar { .. } | Operation::Size { .. } | Operation::Check(_))
-}
-
-/// Replaces each check in `scope` and its branches by a `break` that is taken if it fails.
-/// Tells whether there was any.
-fn break_at_checks(scopes: &mut Arena<Scope>, scope: ScopeId) -> bool {
-    let mut stmts = std::mem::take(&mut scopes[scope].stmts);
-    let mut found = false;
-    for stmt in &mut stmts {
-        match stmt {
-            Stmt::Assign { value: Rvalue::Operation(Operation::Check(check)), .. } => {
-                let [then, otherwise] = [Vec::new(), vec![Stmt::Break]]
-                    .map(|stmts| scopes.alloc(Scope { locals: Vec::new(), stmts }));
-                *stmt = Stmt::If { condition: check.condition, then, otherwise };
-                found = true;
-            }
-            Stmt::If { then, otherwise, .. } => {
-                found |= break_at_checks(scopes, *then) | break_at_checks(scopes, *otherwise);
-            }
-            _ => {}
-        }
-    }
-    scopes[scope].stmts = stmts;
-    found
 }

@@ -75,20 +75,20 @@ fn ranges_are_not_indexed() {
     check(
         "def main (n: i64) = loop sum = 0 for x in 1..<n do sum + x",
         expect![[r#"
-        noinline fn main@0(n: i64) -> (i64)
-          %0: bool = le.i64 1, n
-          %1: i64 = sub.i64 n, 1
-          %2: bool = le.i64 0, %1
-          %3: bool = and.bool %0, %2
-          check %3 else Range [1, 2, n]
-          %4: i64 = loop sum = 0 for %5 < %1
-            x: i64 = add.i64 1, %5
-            %6: i64 = add.i64 sum, x
-            sum = %6
-          yield %4
+            noinline fn main@0(n: i64) -> (i64)
+              %0: bool = le.i64 1, n
+              %1: i64 = sub.i64 n, 1
+              check %0 else Range { is_signed: true } [1, 2, n]
+              %2: bool = le.i64 0, %1
+              check %2 else OutOfMemory [-1]
+              %3: i64 = loop sum = 0 for %4 < %1
+                x: i64 = add.i64 1, %4
+                %5: i64 = add.i64 sum, x
+                sum = %5
+              yield %3
 
-        entry main = @0
-    "#]],
+            entry main = @0
+        "#]],
     );
 }
 

@@ -12,6 +12,16 @@
 -- entry: literal
 -- input { 4i64 } output { empty([4][0]f32) }
 
+-- Rows without elements take no time, but their checks still count.
+-- ==
+-- entry: many
+-- input { 10000000000000i64 0i64 } output { empty([10000000000000][0]i64) }
+-- input { 2i64 1i64 } output { [[1i64], [1i64]] }
+
+-- ==
+-- entry: checked
+-- input { 5i64 } error: run/assertion-failed
+
 -- ==
 -- entry: units
 -- input { 3i64 5i64 } output { 5i64 3i64 }
@@ -25,6 +35,10 @@ def twice [m] (row: [m]i32) : [m + m]i32 = row ++ row
 entry called (rows: [][]i32) = map twice rows
 
 entry literal (n: i64) = transpose ([] : [0][n]f32)
+
+entry many (n: i64) (m: i64) = replicate n (map (+ 1) (iota m))
+
+entry checked (n: i64) = tabulate n (\i -> assert (i < 3) (iota 0))
 
 def sizes [n] [m] 't (_: [n][m]t) = (n, m)
 

@@ -5,6 +5,11 @@
 -- input { [1i64, 2, 3] 1i64 } output { 2i64 }
 
 -- ==
+-- entry: looped
+-- input { [1i64, 2, 3] 7i64 } output { -1i64 }
+-- input { [1i64, 2, 3] 2i64 } output { 6i64 }
+
+-- ==
 -- entry: divided
 -- input { 0i64 } output { -1i64 }
 -- input { 5i64 } output { 2i64 }
@@ -29,6 +34,12 @@ entry indexed (xs: []i64) (i: i64) = measure (if i < length xs then #some (iota 
 
 entry returned (xs: []i64) (i: i64) =
   measure (do { if i >= length xs then return #none; #some (iota xs[i]) })
+
+def total (xs: []i64) (n: i64) =
+  loop sum = 0 for i < n do loop sum for _ in 0..<2i64 do if i >= 0 then sum + xs[i] else sum
+
+entry looped (xs: []i64) (n: i64) =
+  measure (if n <= length xs then #some (iota (total xs n)) else #none)
 
 entry divided (k: i64) = measure (if k > 0 then #some (iota (10 / k)) else #none)
 

@@ -245,7 +245,7 @@ fn a_scatter_of_two_halves_is_one_sweep() {
               check %1 else Shape [%0, n]
               %2: i64 = add.i64 n, n
               %3: bool = le.i64 0, %2
-              check %3 else NegativeSize [%2]
+              check %3 else OutOfMemory [-1]
               %4: []i32 = sweep n
                 each (%5: i64, %6: sink)
                   %7: i32 = xs[%5]
