@@ -18,6 +18,12 @@ fn a_tree_runs_with_its_imports_and_is_emitted_again_unchanged() {
 }
 
 #[test]
+fn a_constructor_may_be_spelt_like_a_keyword() {
+    let project = with_tree(Project::new("def main : #open | #true = #open"));
+    assert_eq!(project.othala("run main.json", "").success(), "#open\n");
+}
+
+#[test]
 fn errors_show_the_source_that_a_tree_holds() {
     let outcome = with_tree(Project::new("def main (x: i32) = 1 / x")).othala("run main.json", "0");
     assert!(outcome.failure(3, "run/division-by-zero").contains("def main (x: i32) = 1 / x"));

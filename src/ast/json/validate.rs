@@ -257,14 +257,17 @@ impl Check for StmtKind {
 
 impl Check for Name {
     fn check(&self, walk: &mut Walk<'_>) -> Checked {
-        match tokenize(&self.text, FileId::default())[..] {
-            [(Token::Name | Token::Operator | Token::Number | Token::Underscore, span), _]
-                if span.range().len() == self.text.len() =>
-            {
-                walk.span(self.span)
-            }
-            _ => Err(format!("{:?} is not a name", self.text)),
+        let only_token = |text: &str| match tokenize(text, FileId::default())[..] {
+            [(token, span), _] if span.range().len() == text.len() => Some(token),
+            _ => None,
+        };
+        match only_token(&self.text) {
+            Some(Token::Name | Token::Operator | Token::Number | Token::Underscore) => {}
+            // A constructor may be spelt like a keyword.
+            _ if only_token(&format!("#{}", self.text)) == Some(Token::Constructor) => {}
+            _ => return Err(format!("{:?} is not a name", self.text)),
         }
+        walk.span(self.span)
     }
 }
 
