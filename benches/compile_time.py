@@ -29,11 +29,17 @@ def doubling_calls(count: int) -> str:
     return f"def f0 (x: i32) = x * x\n{calls}def main = f{count}\n"
 
 
+def chained_constants(count: int) -> str:
+    constants = "".join(f"def c{i + 1} = c{i} + 1\n" for i in range(count))
+    return f"def c0 = opaque 1i32\n{constants}def main = c{count}\n"
+
+
 SHAPES: list[tuple[Callable[[int], str], int]] = [
     (chained_lets, 20_000),
     (long_sum, 5_000),
     (array_literal, 500_000),
     (doubling_calls, 24),
+    (chained_constants, 2_000),
 ]
 
 

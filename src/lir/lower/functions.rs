@@ -24,20 +24,27 @@ enum Peer {
 impl Unit<'_> {
     pub(super) fn lower_all(&mut self) {
         let program = self.program;
-        let export = |this: &mut Self, id: mir::FuncId| {
+        let export = |this: &mut Self, id: mir::FuncId, globals: Vec<mir::GlobalId>| {
             let (source, function) = (&program[id], this.function(id, Peer::Host));
             Export {
                 function: this.module.functions.alloc(function),
                 params: source.body.params.iter().map(|&param| source.values[param].ty).collect(),
                 consumes: source.signature.consumes.clone(),
                 results: source.signature.results.clone(),
-                globals: program.reachable_globals(id).into_iter().map(position).collect(),
+                globals: globals.into_iter().map(position).collect(),
             }
         };
-        self.module.globals =
-            program.globals.values().map(|global| export(self, global.definition)).collect();
-        self.module.entries =
-            program.entries.iter().map(|entry| export(self, entry.function)).collect();
+        // An entry point lists the constants that its constants read, so those need no lists.
+        self.module.globals = program
+            .globals
+            .values()
+            .map(|global| export(self, global.definition, Vec::new()))
+            .collect();
+        self.module.entries = program
+            .entries
+            .iter()
+            .map(|entry| export(self, entry.function, program.reachable_globals(entry.function)))
+            .collect();
         while let Some(id) = self.pending.pop() {
             let (lowered, function) = (self.called[&id], self.function(id, Peer::Program));
             self.module.functions[lowered] = function;
