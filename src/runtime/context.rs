@@ -1,7 +1,9 @@
 //! The state of one thread in one call, and the stack that it runs generated code on.
 
+use std::io;
 use std::mem::offset_of;
 use std::ptr;
+use std::sync::Mutex;
 use std::sync::atomic::{AtomicBool, AtomicPtr, Ordering};
 
 use corosensei::stack::{DefaultStack, Stack};
@@ -76,7 +78,7 @@ impl Context {
         let bytes = reserve + if team.shared.is_recursive { RECURSION_STACK_BYTES } else { 0 };
         let mut stack = match context.stack.take() {
             Some(stack) => stack,
-            None => DefaultStack::new(bytes).map_err(|_| out_of_memory(bytes))?,
+            None => new_stack(bytes, seat != 0).map_err(|_| out_of_memory(bytes))?,
         };
         context.stack_limit = stack.limit().get() + reserve - team.shared.frame_bytes;
         (context.team, context.seat) = (team, seat);
@@ -97,4 +99,16 @@ impl Context {
         statistics.bytes_copied += std::mem::take(&mut self.bytes_copied);
         self.heap.finish(statistics);
     }
+}
+
+/// A helper is not needed, so under a cap on memory it takes a stack only if that leaves room for
+/// several more. Otherwise the stacks of many helpers would leave nothing to allocate from.
+fn new_stack(bytes: usize, is_for_helper: bool) -> io::Result<DefaultStack> {
+    static TURN: Mutex<()> = Mutex::new(());
+    if !is_for_helper || bytes < RECURSION_STACK_BYTES {
+        return DefaultStack::new(bytes);
+    }
+    let _turn = TURN.lock();
+    drop(DefaultStack::new(4 * bytes)?);
+    DefaultStack::new(bytes)
 }

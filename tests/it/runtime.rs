@@ -15,16 +15,18 @@ fn deep_recursion_works_on_every_thread() {
 
 #[test]
 fn endless_recursion_is_an_error_under_a_cap_on_memory() {
-    let script = "ulimit -v 4000000; echo -9 | othala run main.fut --num-threads 1";
-    Project::new(RECURSION).shell(script).failure(3, "run/stack-overflow");
+    let project = Project::new(RECURSION.replace("tabulate 4", "tabulate 100000")).capped();
+    for threads in [1, 32] {
+        let flags = format!("--num-threads {threads}");
+        project.run(&flags, "-200000").failure(3, "run/stack-overflow");
+    }
 }
 
 #[test]
 fn an_array_that_does_not_fit_is_an_error() {
-    let project = Project::new("def main (n: i64) = iota n");
+    let project = Project::new("def main (n: i64) = iota n").capped();
     for size in [1_i64 << 30, 1 << 62] {
-        let script = format!("ulimit -v 4000000; echo {size} | othala run main.fut -n");
-        project.shell(&script).failure(3, "run/out-of-memory");
+        project.run("-n", size.to_string()).failure(3, "run/out-of-memory");
     }
 }
 

@@ -14,6 +14,7 @@ const OTHALA: &str = env!("CARGO_BIN_EXE_othala");
 pub struct Project {
     folder: TempDir,
     variables: Vec<(&'static str, &'static str)>,
+    is_capped: bool,
 }
 
 /// How a command ended.
@@ -27,7 +28,8 @@ pub struct Outcome {
 impl Project {
     /// A project whose `main.fut` is `source`.
     pub fn new(source: impl AsRef<[u8]>) -> Self {
-        Self { folder: TempDir::new().unwrap(), variables: Vec::new() }.file("main.fut", source)
+        Self { folder: TempDir::new().unwrap(), variables: Vec::new(), is_capped: false }
+            .file("main.fut", source)
     }
 
     pub fn file(self, name: &str, contents: impl AsRef<[u8]>) -> Self {
@@ -41,13 +43,22 @@ impl Project {
         self
     }
 
+    /// Limits the memory of `othala` to 4 GB, where the system can.
+    pub fn capped(self) -> Self {
+        Self { is_capped: cfg!(target_os = "linux"), ..self }
+    }
+
     pub fn path(&self, name: &str) -> PathBuf {
         self.folder.path().join(name)
     }
 
     /// Runs `othala` with the words of `args`.
     pub fn othala(&self, args: &str, stdin: impl AsRef<[u8]>) -> Outcome {
-        self.finish(Command::new(OTHALA).args(args.split_whitespace()), stdin.as_ref())
+        let mut command = Command::new(if self.is_capped { "sh" } else { OTHALA });
+        if self.is_capped {
+            command.args(["-c", r#"ulimit -v 4000000; exec "$0" "$@""#, OTHALA]);
+        }
+        self.finish(command.args(args.split_whitespace()), stdin.as_ref())
     }
 
     /// Runs `othala run main.fut` with further `flags`.

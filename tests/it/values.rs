@@ -11,6 +11,7 @@ fn project() -> Project {
          entry sized (n: i64) (xs: [n]i32) = xs
          entry pair ((x, y): (i32, bool)) = (y, x)",
     )
+    .capped()
 }
 
 #[test]
@@ -96,8 +97,7 @@ fn a_size_that_follows_from_an_unnamed_one_is_shown_unnamed() {
 #[test]
 fn a_header_that_claims_more_than_a_memory_cap_is_refused() {
     let header = [&b"b\x02\x01 f32"[..], &(2u64 << 30).to_le_bytes()].concat();
-    let script = "ulimit -v 4000000; othala run main.fut -e floats < header";
-    project().file("header", header).shell(script).failure(2, "input/too-large");
+    project().run("-e floats", header).failure(2, "input/too-large");
 }
 
 #[test]
