@@ -30,7 +30,8 @@ struct Activation {
     caller: Frame,
 }
 
-/// Makes frames as lookups need them.
+/// Makes frames as lookups need them. Functors that each apply the one before twice make a lookup
+/// take exponential time, so it spends `fuel` on each application, and gives `None` without any.
 pub(crate) struct Linker<'a> {
     program: &'a Program,
     activations: Vec<Activation>,
@@ -44,33 +45,48 @@ impl<'a> Linker<'a> {
 
     /// What `value` means in `frame`. The answer is not [`ValueKind::Linked`], and its scheme
     /// has the parameters of `value`'s, in the same order.
-    pub(crate) fn value(&mut self, frame: Frame, value: ValueId) -> (Frame, ValueId) {
-        match self.resolve(frame, Part::Value(value)) {
-            (frame, Part::Value(value)) => (frame, value),
+    pub(crate) fn value(
+        &mut self,
+        frame: Frame,
+        value: ValueId,
+        fuel: &mut usize,
+    ) -> Option<(Frame, ValueId)> {
+        match self.resolve(frame, Part::Value(value), fuel)? {
+            (frame, Part::Value(value)) => Some((frame, value)),
             _ => unreachable!("a value is linked to a value"),
         }
     }
 
     /// What `ty` means in `frame`. The answer is not [`AbstractKind::Linked`].
-    pub(crate) fn abstract_type(&mut self, frame: Frame, ty: AbstractId) -> (Frame, AbstractId) {
-        match self.resolve(frame, Part::Type(ty)) {
-            (frame, Part::Type(ty)) => (frame, ty),
+    pub(crate) fn abstract_type(
+        &mut self,
+        frame: Frame,
+        ty: AbstractId,
+        fuel: &mut usize,
+    ) -> Option<(Frame, AbstractId)> {
+        match self.resolve(frame, Part::Type(ty), fuel)? {
+            (frame, Part::Type(ty)) => Some((frame, ty)),
             _ => unreachable!("a type is linked to a type"),
         }
     }
 
-    fn resolve(&mut self, mut frame: Frame, mut part: Part) -> (Frame, Part) {
+    fn resolve(
+        &mut self,
+        mut frame: Frame,
+        mut part: Part,
+        fuel: &mut usize,
+    ) -> Option<(Frame, Part)> {
         loop {
             let home = self.program.home(part);
             frame = self.frame_of(frame, home.owner);
             (frame, part) = match self.program.link(part) {
-                None => return (frame, part),
+                None => return Some((frame, part)),
                 Some(Link::Param) => {
                     let Activation { application, caller, .. } = self.activation(frame);
                     (caller, self.program[application].arguments[&home.key])
                 }
                 Some(Link::Applied { application, inner }) => {
-                    let callee = self.apply(frame, application);
+                    let callee = self.apply(frame, application, fuel)?;
                     let FunctorKind::Defined { results } =
                         &self.program[self.activation(callee).functor].kind
                     else {
@@ -93,18 +109,24 @@ impl<'a> Linker<'a> {
         frame
     }
 
-    fn apply(&mut self, caller: Frame, application: ApplicationId) -> Frame {
+    fn apply(
+        &mut self,
+        caller: Frame,
+        application: ApplicationId,
+        fuel: &mut usize,
+    ) -> Option<Frame> {
+        *fuel = fuel.checked_sub(1)?;
         if let Some(&frame) = self.applied.get(&(caller, application)) {
-            return frame;
+            return Some(frame);
         }
         let functor = Part::Functor(self.program[application].functor);
-        let (enclosing, Part::Functor(functor)) = self.resolve(caller, functor) else {
+        let (enclosing, Part::Functor(functor)) = self.resolve(caller, functor, fuel)? else {
             unreachable!("a functor is linked to a functor")
         };
         let frame = Frame(Some(self.activations.len() as u32));
         self.activations.push(Activation { functor, enclosing, application, caller });
         self.applied.insert((caller, application), frame);
-        frame
+        Some(frame)
     }
 
     fn activation(&self, frame: Frame) -> Activation {

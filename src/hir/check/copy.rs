@@ -161,7 +161,7 @@ impl<'c, 'a> Copier<'c, 'a> {
         nested.rehome(&mut value.home, home);
         if let Some(&same) = self.checker.same_as.get(&id) {
             let same = self.value(same);
-            self.checker.same_as.insert(copy, same);
+            self.checker.same_as.insert(copy, self.checker.original(same));
         }
         copy
     }

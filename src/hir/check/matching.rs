@@ -129,7 +129,7 @@ impl Checker<'_> {
         // Any type may mention any value, so all are identified before a type is compared.
         for (_, pair) in &pairs {
             if let &Pair::Values(spec, given) = pair {
-                self.same_as.insert(spec, given);
+                self.same_as.insert(spec, self.original(given));
             }
         }
         for (path, pair) in pairs {

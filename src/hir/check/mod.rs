@@ -55,7 +55,7 @@ struct Checker<'a> {
     builtins: Rc<Env>,
     deferred: Vec<Deferred<'a>>,
     shapes: FxHashMap<FunctorId, Rc<Shape>>,
-    /// For a value that only passes another on, that other. Sizes take the two for equal.
+    /// For a value that only passes another on, the original. Sizes take the two for equal.
     same_as: FxHashMap<ValueId, ValueId>,
     /// The abstract types of the module types that are being matched.
     revealed: matching::Definitions,

@@ -15,7 +15,7 @@ use super::error::{Reason, Result};
 use super::mentions::{Mentions, is_small};
 use super::pattern::consumes;
 use super::value::{Callee, Closure, Generics, Value};
-use super::{Context, Specialiser};
+use super::{CALL_DEPTH, Context, Specialiser};
 use crate::hir::{
     self, Definition, ExprId, Frame, Scheme, Target, Type, ValueId, ValueKind, VarId,
 };
@@ -71,7 +71,8 @@ impl<'a> Specialiser<'a> {
         id: ValueId,
         generics: Rc<Generics>,
     ) -> Result<Value> {
-        let (frame, id) = self.linker.value(frame, id);
+        let linked = self.linker.value(frame, id, &mut self.steps_left);
+        let (frame, id) = linked.ok_or(self.refuse(Reason::TooLarge))?;
         let hir = self.hir;
         let hir::Value { name, span, scheme, kind, .. } = &hir[id];
         let root = self.envs.root(frame);
@@ -90,7 +91,7 @@ impl<'a> Specialiser<'a> {
             }
             ValueKind::Forward { instance, .. } => {
                 let env = self.envs.instantiate(root, scheme, &generics);
-                return self.instance(instance, env);
+                return self.nested(CALL_DEPTH, |this| this.instance(instance, env));
             }
             ValueKind::SizeOf(constant) => return self.size_of_constant(frame, *constant, id),
             ValueKind::Member(Member::Constant(constant)) => return Ok((*constant).into()),
@@ -165,7 +166,9 @@ impl<'a> Specialiser<'a> {
         };
         let args = [&closure.args, last].concat();
         let result = match &closure.callee {
-            Callee::Code(body, env) => self.call(closure, *body, *env, &args, inline)?,
+            Callee::Code(body, env) => {
+                self.nested(CALL_DEPTH, |this| this.call(closure, *body, *env, &args, inline))?
+            }
             Callee::Intrinsic(intrinsic, _) => {
                 self.intrinsic(*intrinsic, &closure.generics, &args)?
             }

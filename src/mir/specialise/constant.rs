@@ -4,12 +4,12 @@
 
 use std::rc::Rc;
 
-use super::Specialiser;
 use super::builder::Builder;
 use super::error::{Reason, Result};
 use super::relocate::Relocator;
 use super::shape::Dim;
 use super::value::{Leaf, Value};
+use super::{CALL_DEPTH, Specialiser};
 use crate::hir::{self, ExprId, Frame, Size, Target, ValueId};
 use crate::mir::{Global, GlobalId, Inline, Operand, Operation};
 
@@ -28,7 +28,8 @@ impl Specialiser<'_> {
             Some(known) => known.clone().ok_or(self.refuse(Reason::RecursiveConstant))?,
             None => {
                 self.constants.insert((frame, id), None);
-                let constant = self.define_constant(frame, id, body)?;
+                let constant =
+                    self.nested(CALL_DEPTH, |this| this.define_constant(frame, id, body))?;
                 self.constants.insert((frame, id), Some(constant.clone()));
                 constant
             }

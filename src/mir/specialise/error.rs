@@ -14,6 +14,7 @@ pub(super) struct Refusal {
 pub(super) enum Reason {
     /// The limit on steps is reached.
     TooLarge,
+    TooDeep,
     TooManyDimensions,
     /// A recursive function is called from a function that it has passed to another one.
     MutualRecursion,
@@ -34,6 +35,11 @@ impl From<Refusal> for Diagnostic {
                 "the program grows too large once its types and functions are filled in",
                 "the limit is reached here",
                 "look for a chain of definitions in which each doubles a type or a function",
+            ),
+            Reason::TooDeep => (
+                "the program is nested too deeply once its functions and modules are filled in",
+                "the limit is reached here",
+                "look for tens of thousands of definitions that each need the one before",
             ),
             Reason::TooManyDimensions => (
                 "an array has more than 255 dimensions",

@@ -23,7 +23,7 @@ impl<'a> Specialiser<'a> {
         let hir::Expr { kind, ty, span } = &hir[id];
         self.at(*span, |this| {
             this.spend(1)?;
-            let value = this.expr_kind(kind, *ty, env)?;
+            let value = this.nested(1, |this| this.expr_kind(kind, *ty, env))?;
             this.bind_new_sizes(id, &value, env)?;
             let is_settled = match kind {
                 ExprKind::Var(var) => matches!(this.lookup(*var, env), Some(Bound::Value(_))),

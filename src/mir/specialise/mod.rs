@@ -54,6 +54,10 @@ use crate::value::Interface;
 /// take this many, and [`STEPS_PER_EXPRESSION`] more for each of its expressions.
 const STEPS: usize = 3_000_000;
 const STEPS_PER_EXPRESSION: usize = 100;
+/// The stack has room for this many expressions inside each other. A call, a constant or a captured
+/// function that is evaluated for another takes as much as [`CALL_DEPTH`] of them.
+const MAX_DEPTH: usize = 200_000;
+const CALL_DEPTH: usize = 4;
 /// The most dimensions that the binary format of values can describe.
 const MAX_RANK: usize = 255;
 
@@ -84,6 +88,7 @@ pub(crate) fn specialise(
         },
         builder: Builder::new(0),
         builders: 0,
+        depth: 0,
         context: Context::default(),
         steps_left: STEPS + STEPS_PER_EXPRESSION * hir.exprs.len(),
     };
@@ -119,6 +124,7 @@ struct Specialiser<'a> {
     builders: u32,
     context: Context,
     steps_left: usize,
+    depth: usize,
 }
 
 /// What the code being evaluated inherits from the code around it, and from its callers.
@@ -176,6 +182,19 @@ impl Specialiser<'_> {
         self.steps_left =
             self.steps_left.checked_sub(steps).ok_or(self.refuse(Reason::TooLarge))?;
         Ok(())
+    }
+
+    /// Runs `body`, which takes `levels` more of the stack.
+    fn nested<T>(&mut self, levels: usize, body: impl FnOnce(&mut Self) -> Result<T>) -> Result<T> {
+        self.descend(levels)?;
+        let result = body(self);
+        self.depth -= levels;
+        result
+    }
+
+    fn descend(&mut self, levels: usize) -> Result<()> {
+        self.depth += levels;
+        if self.depth > MAX_DEPTH { Err(self.refuse(Reason::TooDeep)) } else { Ok(()) }
     }
 
     fn refuse(&self, reason: Reason) -> Refusal {

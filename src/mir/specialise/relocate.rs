@@ -10,13 +10,13 @@ use std::rc::Rc;
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
-use super::Specialiser;
 use super::builder::Builder;
 use super::call::Code;
 use super::env::{Bound, EnvId};
 use super::error::Result;
 use super::shape::{Dim, Shape};
 use super::value::{Callee, Closure, Generics, Leaf, Value};
+use super::{CALL_DEPTH, Specialiser};
 use crate::hir::{ExprId, Frame, Intrinsic, Name, TypeParamId, VarId};
 use crate::mir::{Inline, Type};
 use crate::primitive::{Op, PrimType, Scalar};
@@ -107,7 +107,9 @@ impl<'s, 'a> Relocator<'s, 'a> {
                     self.key.push(Token::Again(*position));
                     return Ok(moved.clone());
                 }
+                self.specialiser.descend(CALL_DEPTH)?;
                 let moved = Value::from(self.closure(closure)?);
+                self.specialiser.depth -= CALL_DEPTH;
                 let entry = (self.seen.len(), closure.clone(), moved.clone());
                 self.seen.insert(Rc::as_ptr(closure), entry);
                 moved

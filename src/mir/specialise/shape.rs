@@ -9,11 +9,11 @@ use std::rc::Rc;
 
 use itertools::Itertools;
 
-use super::Specialiser;
 use super::builder::Fact;
 use super::env::{Bound, EnvId};
-use super::error::Result;
+use super::error::{Reason, Result};
 use super::value::{Callee, Closure, Generics, Leaf, Sum, Value};
+use super::{CALL_DEPTH, Specialiser};
 use crate::hir::{AbstractKind, Arguments, Name, Size, SizeId, Type, TypeId, VarId};
 use crate::mir::{Operand, Operation};
 use crate::primitive::{Op, PrimType, Scalar};
@@ -140,7 +140,9 @@ impl Specialiser<'_> {
                 self.envs.type_argument(*param, env).expect("a type parameter is bound").clone()
             }
             Type::Abstract(id, arguments) => {
-                let (frame, id) = self.linker.abstract_type(self.envs[env].frame, *id);
+                let linked =
+                    self.linker.abstract_type(self.envs[env].frame, *id, &mut self.steps_left);
+                let (frame, id) = linked.ok_or(self.refuse(Reason::TooLarge))?;
                 let AbstractKind::Defined(scheme) = &hir[id].kind else {
                     return Ok(Shape::Accumulator);
                 };
@@ -149,7 +151,7 @@ impl Specialiser<'_> {
                 let has_params = !(scheme.types.is_empty() && scheme.sizes.is_empty());
                 let inner =
                     if has_params { self.envs.instantiate(root, scheme, &generics) } else { root };
-                self.shape(scheme.ty, inner)?
+                self.nested(CALL_DEPTH, |this| this.shape(scheme.ty, inner))?
             }
             Type::Marked(_, ty) => self.shape(*ty, env)?,
             Type::Infer(_) | Type::Error => unreachable!("the type has been checked"),
