@@ -1,6 +1,8 @@
-//! The examples of the README and of the command line's manual do what they say.
+//! The examples of the README and of the guides do what they say, and their links lead somewhere.
 
 use std::fs;
+
+use regex_lite::Regex;
 
 use crate::support::{Project, code_blocks, files};
 
@@ -39,11 +41,33 @@ fn replay(page: &str, project: &Project) {
     }
 }
 
+/// A program that starts with `-- error: CODE` must be refused with that code.
 #[test]
-fn each_program_is_accepted() {
-    for (_, source) in
-        code_blocks(README).into_iter().filter(|(language, _)| *language == "futhark")
-    {
-        Project::new(source).check().success();
+fn each_program_of_a_guide_gets_its_verdict() {
+    let guides =
+        files("docs", "md").into_iter().filter(|it| it.parent().unwrap().ends_with("docs"));
+    for path in guides.chain(["README.md".into()]) {
+        let page = fs::read_to_string(path).unwrap();
+        for (_, source) in code_blocks(&page).into_iter().filter(|it| it.0 == "futhark") {
+            let outcome = Project::new(source).check();
+            match source.strip_prefix("-- error: ").and_then(|rest| rest.lines().next()) {
+                Some(code) => _ = outcome.failure(1, code),
+                None => _ = outcome.success(),
+            }
+        }
+    }
+}
+
+#[test]
+fn each_link_leads_to_a_file() {
+    let link = Regex::new(r"\[[^\[\]]+\]\(([\w./-]+)[#)]").unwrap();
+    for path in files("docs", "md").into_iter().chain(["README.md".into(), "CHANGELOG.md".into()]) {
+        let page = fs::read_to_string(&path).unwrap();
+        // Every other piece is code.
+        let prose = page.split('`').step_by(2).collect::<Vec<_>>().join("code");
+        for found in link.captures_iter(&prose) {
+            let target = path.parent().unwrap().join(&found[1]);
+            assert!(target.exists(), "{} links to {}", path.display(), &found[1]);
+        }
     }
 }
