@@ -17,6 +17,9 @@ use crate::lir::remark::Obstacle;
 
 /// Entering and leaving a vector loop.
 const VECTOR_LOOP: f64 = 30.0;
+/// What is added for an inner reduction that may turn out too short for any vector. An outer
+/// sweep runs no such risk, since its scalar code has the inner vectors.
+const SHORTNESS: f64 = 0.3;
 /// The most statements in a kernel that gets a last loop, with fewer lanes.
 const MAX_REPEATED: usize = 24;
 
@@ -42,15 +45,15 @@ impl VectorPlan {
         self.cost / self.plain_cost
     }
 
-    /// What scalar code adds for the indices that fill no vector. A plain `map` leaves none.
+    /// What it costs that some indices fill no vector. A plain `map` leaves none.
     fn leftover_cost(&self, sweep: &Sweep) -> f64 {
         let lanes = self.fewer_lanes.unwrap_or(self.lanes);
-        let left = match sweep.width.constant() {
+        let loss = self.plain_cost - self.cost;
+        match sweep.width.constant() {
             _ if sweep.only_collects() => 0.0,
-            Some(width) => (width.as_i64() % i64::from(lanes)) as f64,
-            None => f64::from(lanes - 1) / 2.0,
-        };
-        left * (self.plain_cost - self.cost)
+            Some(width) => (width.as_i64() % i64::from(lanes)) as f64 * loss,
+            None => f64::from(lanes - 1) / 2.0 * loss + SHORTNESS * UNKNOWN_TRIPS * self.cost,
+        }
     }
 }
 
@@ -146,7 +149,7 @@ impl<'p> Planner<'p> {
         let inside = match &stmt.kind {
             StmtKind::Operation(_) | StmtKind::Call { .. } => 0.0,
             &StmtKind::If { then, otherwise, .. } => {
-                self.scalar_block(then, is_best).max(self.scalar_block(otherwise, is_best))
+                self.scalar_block(then, is_best).midpoint(self.scalar_block(otherwise, is_best))
             }
             StmtKind::Loop(looped) => {
                 let rounds = looped.counter.map_or(UNKNOWN_TRIPS, |counter| trips(counter.bound));

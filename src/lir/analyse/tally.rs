@@ -214,6 +214,7 @@ impl<'p> Tally<'_, 'p> {
                 self.totals.per_vector += BRANCH * times;
                 stmt.results.iter().for_each(|&result| self.load(result.into(), Step::NEXT, times));
                 let diverges = self.variance.varies(condition);
+                let times = if diverges { times } else { times / 2.0 };
                 [then, otherwise].into_iter().for_each(|arm| self.masked(diverges, arm, times));
             }
             StmtKind::Loop(looped) => {

@@ -1,12 +1,13 @@
-//! The exponential function and the hyperbolic tangent.
+//! The exponential function and the hyperbolic ones.
 //!
 //! `exp(x)` is `2^n exp(r)`, where `n` is the nearest integer to `x / ln 2`. Overflow and
 //! underflow are common in real programs, so neither goes to the library.
 
 use std::f64::consts::LOG2_E;
 
-use super::coefficients::{EXP, TANH};
+use super::coefficients::{EXP, SINH, TANH};
 use super::{LN_2, Pair, Rounded, by_width, exponent_bias, flip, mantissa_bits};
+use crate::primitive::Op;
 use crate::primitive::term::Term;
 
 pub(super) fn exp<V: Copy>(x: Term<'_, V>) -> Term<'_, V> {
@@ -31,6 +32,21 @@ pub(super) fn exp_of_pair<V: Copy>(pair: Pair<'_, V>) -> Term<'_, V> {
     let r = high + low;
     let linear = Pair::sum(x.literal(1.0), high);
     scale(linear.high + (r * r).fma(EXP.at(r), linear.low + low), n.bits)
+}
+
+/// Expands `Sinh` or `Cosh`.
+pub(super) fn hyperbolic<V: Copy>(op: Op, x: Term<'_, V>) -> Term<'_, V> {
+    let (magnitude, square) = (x.abs(), x * x);
+    let growth = exp_in_range(magnitude);
+    let decay = x.literal(0.5) / growth;
+    let result = if op == Op::Cosh {
+        growth.fma(0.5, decay)
+    } else {
+        // Near zero the two exponentials cancel.
+        let small = (magnitude * square).fma(SINH.at(square), magnitude);
+        flip(magnitude.ge(1.5).select(growth.fma(0.5, -decay), small), x.sign_bit())
+    };
+    result.unless(!magnitude.lt(by_width(x, 88.0, 709.0)), op, &[x])
 }
 
 pub(super) fn tanh<V: Copy>(x: Term<'_, V>) -> Term<'_, V> {

@@ -8,6 +8,7 @@ import struct
 from itertools import groupby
 
 from mpmath import (
+    asin,
     atan,
     atanh,
     cos,
@@ -22,6 +23,7 @@ from mpmath import (
     pi,
     polyval,
     sin,
+    sinh,
     sqrt,
     tanh,
 )
@@ -76,6 +78,8 @@ POLYNOMIALS = [
     ("COS", "cos(r) = 1 - r² / 2 + r⁴ P(r²)",
      (lambda z: (cos(sqrt(z)) - 1 + z / 2) / z**2, lambda z: z**2), (0, 0.63), (3, 6)),
     ("ATAN", "atan(t) = t + t³ P(t²)", odd(atan), (0, 0.25), (5, 12)),
+    ("ASIN", "asin(s) = s + s³ P(s²)", odd(asin), (0, 0.25), (5, 12)),
+    ("SINH", "sinh(x) = x + x³ P(x²)", odd(sinh), (0, 2.25), (4, 8)),
     ("TANH", "tanh(x) = x + x³ P(x²)", odd(tanh), (0, 0.391), (5, 11)),
     ("ERF", "erf(x) = x + x P(x²)",
      (lambda z: erf(sqrt(z)) / sqrt(z) - 1, lambda z: 1), (0, 1), (7, 12)),

@@ -20,10 +20,12 @@ use super::{Op, PrimType};
 pub(super) fn expand<'a, V: Copy>(op: Op, args: &[Term<'a, V>]) -> Term<'a, V> {
     match (op, args) {
         (Op::Exp, &[x]) => exp::exp(x),
+        (Op::Sinh | Op::Cosh, &[x]) => exp::hyperbolic(op, x),
         (Op::Tanh, &[x]) => exp::tanh(x),
         (Op::Log | Op::Log2 | Op::Log10 | Op::Log1p, &[x]) => log::log(op, x),
         (Op::Pow, &[x, y]) => pow::pow(x, y),
         (Op::Sin | Op::Cos | Op::Tan, &[x]) => trig::circular(op, x),
+        (Op::Asin | Op::Acos, &[x]) => trig::arc(op, x),
         (Op::Atan, &[x]) => trig::atan2(x, x.literal(1.0)),
         (Op::Atan2, &[y, x]) => trig::atan2(y, x),
         (Op::Erf, &[x]) => erf::erf(x),

@@ -13,9 +13,12 @@ use crate::primitive::{Op, Scalar, evaluate, library};
 
 const SAMPLES: usize = 1500;
 
-const FUNCTIONS: [Op; 13] = {
-    use Op::{Atan, Atan2, Cos, Erf, Exp, Hypot, Log, Log1p, Log2, Log10, Sin, Tan, Tanh};
-    [Exp, Tanh, Log, Log2, Log10, Log1p, Sin, Cos, Tan, Atan, Atan2, Erf, Hypot]
+const FUNCTIONS: [Op; 17] = {
+    use Op::*;
+    [
+        Exp, Sinh, Cosh, Tanh, Log, Log2, Log10, Log1p, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
+        Erf, Hypot,
+    ]
 };
 
 /// The error in units of the last place.

@@ -1,8 +1,8 @@
-//! Circular functions and the arc tangent.
+//! Circular functions and their inverses.
 
 use std::f64::consts::{FRAC_2_PI, FRAC_PI_4};
 
-use super::coefficients::{ATAN, COS, SIN};
+use super::coefficients::{ASIN, ATAN, COS, SIN};
 use super::{Pair, Precise, Rounded, by_width, flip};
 use crate::primitive::Op;
 use crate::primitive::term::Term;
@@ -49,6 +49,27 @@ pub(super) fn circular<V: Copy>(op: Op, x: Term<'_, V>) -> Term<'_, V> {
         }
     };
     result.unless(magnitude.gt(by_width(x, LIMIT_SINGLE, LIMIT_DOUBLE)), op, &[x])
+}
+
+/// Expands `Asin` or `Acos`. Past a half, `acos |x|` is twice the arc sine of `sqrt ((1 - |x|) / 2)`.
+pub(super) fn arc<V: Copy>(op: Op, x: Term<'_, V>) -> Term<'_, V> {
+    let magnitude = x.abs();
+    let is_far = magnitude.gt(0.5);
+    let square = is_far.select(magnitude.fma(-0.5, 0.5), x * x);
+    let sine = is_far.select(square.unary(Op::Sqrt), magnitude);
+    // The angle is a number of quarter turns plus a multiple of the arc sine of `sine`.
+    let (quarters, multiple) = if op == Op::Asin {
+        (is_far.select(x.literal(1.0), 0.0), is_far.select(x.literal(-2.0), 1.0))
+    } else {
+        let far = x.lt(0.0).select(x.literal(2.0), 0.0);
+        (is_far.select(far, 1.0), flip(is_far.select(x.literal(2.0), -1.0), x.sign_bit()))
+    };
+    let (quarter, quarter_low) = Precise(2.0 * FRAC_PI_4, QUARTER_TURN_DOUBLE[1]).split(x);
+    let step = sine * multiple;
+    let linear = Pair::sum(quarters * quarter, step);
+    let rest = (step * square).fma(ASIN.at(square), quarters.fma(quarter_low, linear.low));
+    let angle = linear.high + rest;
+    if op == Op::Asin { flip(angle, x.sign_bit()) } else { angle }
 }
 
 /// The angle is a number of eighth turns plus the arc tangent of a ratio of at most a half.
