@@ -9,16 +9,14 @@
 //! - A register is only bits. Its type says how it was made, and any instruction or block
 //!   parameter may read it at another element type, so there are no casts.
 //! - `Inst::Op`, `LaneNumbers`, `Shuffle` and `MaskBits` do not occur on vectors.
-//!   `Inst::Vector` does,
-//!   where [`VectorOp::exists_at`](super::VectorOp::exists_at) allows.
+//!   `Inst::Vector` does, where [`VectorOp::exists_at`](super::VectorOp::exists_at) allows.
 //! - `Const` and `Splat` fill a register with their scalar. `Extract` reads a lane of the
 //!   first 16 bytes, at the type of its result. `Any` is whether any bit is set.
 //! - A load or a store is contiguous, has no mask, and moves the bytes of its type.
 //!
 //! From `avx2` up, a vector's type may also be a shorter one of 16 bytes or more, and then the
 //! rest of its register is unspecified, as is that of what is computed from it lane by lane.
-//! Accesses may be masked or indexed, as far as [`Target`]
-//! says that they can.
+//! Accesses may be masked or indexed, as far as [`Target`] says that they can.
 //!
 //! On a target with mask registers, a mask is instead a vector of `bool`, with as many lanes as
 //! a register has of the type that it is used at, and `Any` takes nothing else.
