@@ -144,6 +144,7 @@ fn every_kind_of_endless_call_can_be_interrupted() {
         entry sequential (n: i64) = spin n
         entry counted (n: i64) = loop x = 1 for i < n << 56 do x * 3 + i
         entry lanes (n: i64) = map spin (iota (n * 1000))
+        entry summed (n: i64) = loop s = 0 for i < n << 56 do s + i * i
         entry recursive (n: i64) = tree n
         entry finite (n: i64) = n + 1
     ";
@@ -153,7 +154,7 @@ fn every_kind_of_endless_call_can_be_interrupted() {
         let options = Options { interruptible: true, engine, target, ..Options::default() };
         let root = Root::Source { path: "endless.fut".as_ref(), text };
         let program = othala::compile(root, &options).unwrap();
-        for entry in ["sequential", "counted", "lanes", "recursive"] {
+        for entry in ["sequential", "counted", "lanes", "summed", "recursive"] {
             let flag = AtomicBool::new(false);
             let outcome = thread::scope(|scope| {
                 let call = scope.spawn(|| program.apply_until(entry, [100i64.into()], &flag));

@@ -181,17 +181,18 @@ impl<'a> Builder<'a> {
         self.carries_variables |= locals().any(|local| self.holds_array(local));
         let [then, mut otherwise] = [then, otherwise].map(|arm| {
             let before = self.bindings.mark();
-            // An arm that passes a `return` on must be seen to, or its variables would seem to
-            // reach the code after the loop.
-            if let Some(flag) = flag.filter(|_| arm == then) {
-                self.bindings.bind(flag, Atom::Const(Scalar::bool(true)));
-            }
+            // Edges tell by the flag whether the variables or the slots are what matters.
+            flag.inspect(|&flag| self.bindings.bind(flag, Atom::Const(Scalar::bool(arm == then))));
             let block = self.detached_block(|builder| {
                 builder.scope(arm).unwrap_or_else(|| builder.edge(Target::Yield, carriers))
             });
             self.bindings.restore(before);
             block
         });
+
+        if let Some(flag) = flag.filter(|_| then.exit.target != Target::Yield) {
+            self.bindings.bind(flag, Atom::Const(Scalar::bool(false)));
+        }
 
         // If both arms jump there is no join, and the second arm ends the enclosing block.
         let both_jump = [&then, &otherwise].iter().all(|arm| arm.exit.target != Target::Yield);
@@ -277,13 +278,13 @@ impl<'a> Builder<'a> {
     fn edge(&self, target: Target, carriers: &[CarrierVar]) -> Exit {
         let kind = |carrier: &CarrierVar| self.source.locals[carrier.local].kind;
         let value = |carrier: &CarrierVar| self.bindings.on_edge(carrier.local);
-        let mut flags = carriers.iter().filter(|carrier| kind(carrier) == LocalKind::Flag);
-        let is_returning = flags.any(|flag| value(flag) == Atom::Const(Scalar::bool(true)));
+        let flag = carriers.iter().find(|carrier| kind(carrier) == LocalKind::Flag);
+        let has_returned = flag.and_then(|flag| value(flag).constant()).map(Scalar::as_bool);
         let arg = |carrier| {
             let is_unread = match kind(carrier) {
                 _ if target == Target::Break && !exits(carrier) => true,
-                LocalKind::Plain => is_returning,
-                LocalKind::Slot => target == Target::Continue,
+                LocalKind::Plain => has_returned == Some(true),
+                LocalKind::Slot => target == Target::Continue || has_returned == Some(false),
                 LocalKind::Flag => false,
             };
             let undef = Atom::Undef(self.source.locals[carrier.local].ty);

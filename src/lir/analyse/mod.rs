@@ -6,6 +6,7 @@ mod lifetime;
 mod linear;
 mod overwrite;
 mod plan;
+mod polls;
 mod steps;
 mod storage;
 mod tally;
@@ -17,6 +18,7 @@ pub(super) use dependence::{Accesses, Distance};
 pub(super) use lifetime::Lifetimes;
 pub(super) use overwrite::Overwrites;
 pub(super) use plan::{Planner, VectorPlan};
+pub(super) use polls::ends_soon;
 pub(super) use storage::Storage;
 pub(super) use totals::totals_of_scans;
 pub(super) use variance::{Class, Variance};
@@ -56,7 +58,7 @@ impl<'p> Kernel<'p> {
         }
     }
 
-    /// For a loop that carries only arrays which stay in place.
+    /// The body of a counted loop, without regard to its carriers.
     pub(super) fn of_loop(function: &'p Function, looped: &'p Loop) -> Option<Self> {
         let counter = looped.counter.as_ref()?;
         Some(Self {

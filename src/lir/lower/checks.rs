@@ -3,8 +3,9 @@
 use super::Lowering;
 use super::scalars::{Affine, Lanes};
 use crate::diagnostics::Span;
-use crate::join_ir::Atom;
+use crate::join_ir::{self as ir, Atom};
 use crate::lir::abi::{CONTEXT_INTERRUPT, RuntimeCall};
+use crate::lir::analyse::{Kernel, ends_soon};
 use crate::lir::{Inst, Report, Type, ValueId};
 use crate::mir::Check;
 use crate::primitive::{Arithmetic, Op, PrimType};
@@ -12,8 +13,6 @@ use crate::value::Fault;
 
 /// How many `and`s of one condition become branches of their own.
 const MAX_CONJUNCTS: usize = 8;
-/// A loop with a constant bound up to this leaves polling to the code around it.
-const MAX_UNPOLLED_ROUNDS: i64 = 256;
 
 impl Lowering<'_, '_> {
     pub(super) fn check(&mut self, check: &Check<Atom>) {
@@ -67,10 +66,24 @@ impl Lowering<'_, '_> {
         self.b.resume(onward);
     }
 
-    /// In code that repeats `rounds` times, or without bound, fails if the host wants it to stop.
-    pub(super) fn poll_interrupt(&mut self, rounds: Option<ValueId>) {
-        let rounds = rounds.and_then(|rounds| self.b.known_int(rounds));
-        if !self.unit.polls || rounds.is_some_and(|it| (0..=MAX_UNPOLLED_ROUNDS).contains(&it)) {
+    /// Polls in a round of a kernel, unless all of them together are soon over.
+    pub(super) fn poll_in(&mut self, kernel: &Kernel<'_>) {
+        if self.unit.polls && !ends_soon(self.source, self.lifetimes, kernel) {
+            self.poll_interrupt();
+        }
+    }
+
+    /// The same for a loop, which may have no counter.
+    pub(super) fn poll_in_loop(&mut self, looped: &ir::Loop) {
+        match self.unit.polls.then(|| Kernel::of_loop(self.source, looped)).flatten() {
+            Some(kernel) => self.poll_in(&kernel),
+            None => self.poll_interrupt(),
+        }
+    }
+
+    /// Fails if the host wants the call to stop.
+    pub(super) fn poll_interrupt(&mut self) {
+        if !self.unit.polls {
             return;
         }
         let flag = self.b.load(Type::I64, self.context, CONTEXT_INTERRUPT as usize);

@@ -101,7 +101,7 @@ impl Lowering<'_, '_> {
             let limit = self.b.load(Type::I64, self.context, CONTEXT_STACK_LIMIT as usize);
             let has_room = self.b.binary(Op::InBounds, limit, arguments);
             self.unless(&[has_room], |this| this.fail(Fault::StackOverflow, &[], trace.clone()));
-            self.poll_interrupt(None);
+            self.poll_interrupt();
         }
         let args = self.bindings(args);
         self.write_words(arguments, &args, Peer::Program);

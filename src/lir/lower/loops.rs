@@ -78,7 +78,7 @@ impl<'p> Lowering<'_, 'p> {
         let before = self.b.current();
         self.open_round(looped, &inits, bound);
         if bound.is_some() {
-            self.poll_interrupt(bound);
+            self.poll_in_loop(looped);
         }
         self.block(looped.body, &[]);
         let round = self.close_round();
@@ -210,7 +210,7 @@ impl<'p> Lowering<'_, 'p> {
         } else {
             // Many `while` loops are searches that end at once, and so never pay for this.
             if round.counter.is_none() {
-                self.poll_interrupt(None);
+                self.poll_interrupt();
             }
             self.hand_over(held, owners(&values));
             let next = round.counter.map(|(index, _)| self.b.add_int(index, 1));

@@ -169,7 +169,7 @@ impl<'p> Lowering<'_, 'p> {
         let (before, outer, lanes) = (self.b.current(), self.mode.mask, self.mode.lanes);
         let bound = looped.counter.map(|counter| self.scalar(counter.bound));
         self.open_round(looped, &inits, bound);
-        self.poll_interrupt(bound);
+        self.poll_in_loop(looped);
         let header = self.round().header;
         self.mode.mask = self.b.param(header, Type { elem: PrimType::Bool, lanes });
         let result = |(carrier, init): (&ir::Carrier, &Option<Binding>)| {

@@ -243,6 +243,7 @@ impl<'p> Lowering<'_, 'p> {
         index: Lanes,
         mut state: State,
     ) -> State {
+        self.poll_in(kernel);
         let (outputs, scans) = state.0.split_at_mut(kernel.outputs.len());
         let counter = Op::Convert(self.source.values[kernel.params[0]].ty.elem());
         let counter = self.scalar_op(counter, PrimType::I64, &[index]);
