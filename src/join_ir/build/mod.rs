@@ -43,6 +43,8 @@ pub(crate) fn build(
             stmts: Vec::new(),
             carriers: &[],
             carries_variables: false,
+            has_returned: false,
+            pending_slots: Vec::new(),
         };
         let body = builder.lambda_with(&function.body, &ScopeInputs::default());
         let Builder { values, blocks, carries_variables, .. } = builder;
@@ -69,6 +71,10 @@ struct Builder<'a> {
     /// Whether an edge may pass an array that the source does not mention there. Only the
     /// variables of a `do` block travel like that, and only they can be consumed already.
     carries_variables: bool,
+    /// Whether this is the arm that passes a `return` on.
+    has_returned: bool,
+    /// The slots that the latest `if` or loop may have filled. A test of the flag comes next.
+    pending_slots: Vec<LocalId>,
 }
 
 impl Translate<Operand, mir::Lambda> for Builder<'_> {
@@ -179,20 +185,21 @@ impl<'a> Builder<'a> {
         let carriers = &self.inputs[then].carriers;
         let locals = || carriers.iter().map(|carrier| carrier.local);
         self.carries_variables |= locals().any(|local| self.holds_array(local));
+        let slots = std::mem::take(&mut self.pending_slots);
         let [then, mut otherwise] = [then, otherwise].map(|arm| {
             let before = self.bindings.mark();
-            // Edges tell by the flag whether the variables or the slots are what matters.
-            flag.inspect(|&flag| self.bindings.bind(flag, Atom::Const(Scalar::bool(arm == then))));
+            flag.inspect(|&flag| self.learn(flag, arm == then, &slots));
             let block = self.detached_block(|builder| {
                 builder.scope(arm).unwrap_or_else(|| builder.edge(Target::Yield, carriers))
             });
             self.bindings.restore(before);
+            self.has_returned = false;
             block
         });
-
         if let Some(flag) = flag.filter(|_| then.exit.target != Target::Yield) {
-            self.bindings.bind(flag, Atom::Const(Scalar::bool(false)));
+            self.learn(flag, false, &slots);
         }
+        self.note_slots(carriers);
 
         // If both arms jump there is no join, and the second arm ends the enclosing block.
         let both_jump = [&then, &otherwise].iter().all(|arm| arm.exit.target != Target::Yield);
@@ -203,6 +210,22 @@ impl<'a> Builder<'a> {
             self.stmts.extend(rest.stmts);
             rest.exit
         })
+    }
+
+    /// Records the outcome of a test of a block's flag. After a `return` only the slots matter,
+    /// and otherwise only the variables do. The arrays of the others may have been consumed.
+    fn learn(&mut self, flag: LocalId, has_returned: bool, slots: &[LocalId]) {
+        self.has_returned = has_returned;
+        self.bindings.bind(flag, Atom::Const(Scalar::bool(has_returned)));
+        for &slot in slots.iter().filter(|_| !has_returned) {
+            self.bindings.bind(slot, Atom::Undef(self.source.locals[slot].ty));
+        }
+    }
+
+    fn note_slots(&mut self, carriers: &[CarrierVar]) {
+        let locals = carriers.iter().map(|carrier| carrier.local);
+        self.pending_slots =
+            locals.filter(|&it| self.source.locals[it].kind == LocalKind::Slot).collect();
     }
 
     fn looped(&mut self, looped: &mir::Loop) {
@@ -242,6 +265,7 @@ impl<'a> Builder<'a> {
             builder.scope(looped.body).unwrap_or_else(|| builder.jump(Target::Continue))
         });
         self.carriers = outer_carriers;
+        self.note_slots(&inputs.carriers);
         self.bindings.restore(outside);
 
         let kind = Loop { counter, carriers, captures: distinct_values(&captured), body };
@@ -278,13 +302,14 @@ impl<'a> Builder<'a> {
     fn edge(&self, target: Target, carriers: &[CarrierVar]) -> Exit {
         let kind = |carrier: &CarrierVar| self.source.locals[carrier.local].kind;
         let value = |carrier: &CarrierVar| self.bindings.on_edge(carrier.local);
-        let flag = carriers.iter().find(|carrier| kind(carrier) == LocalKind::Flag);
-        let has_returned = flag.and_then(|flag| value(flag).constant()).map(Scalar::as_bool);
+        let mut flags = carriers.iter().filter(|carrier| kind(carrier) == LocalKind::Flag);
+        let is_returning =
+            self.has_returned || flags.any(|flag| value(flag) == Atom::Const(Scalar::bool(true)));
         let arg = |carrier| {
             let is_unread = match kind(carrier) {
                 _ if target == Target::Break && !exits(carrier) => true,
-                LocalKind::Plain => has_returned == Some(true),
-                LocalKind::Slot => target == Target::Continue || has_returned == Some(false),
+                LocalKind::Plain => is_returning,
+                LocalKind::Slot => target == Target::Continue,
                 LocalKind::Flag => false,
             };
             let undef = Atom::Undef(self.source.locals[carrier.local].ty);

@@ -2,10 +2,9 @@
 //!
 //! A `var` is a local for each of its leaves, and `break` and `continue` are MIR's own.
 //!
-//! `return` writes the block's slots and raises its flag, as the last expression then does too.
-//! Inside loops it breaks, and each loop around them breaks in turn if the flag is up. Outside
-//! loops, the rest of the block goes into the arm that does not return, or else under a test of
-//! the flag.
+//! `return` writes the block's slots and raises its flag. Inside loops it breaks, and each loop
+//! around them breaks in turn if the flag is up. Outside loops, the rest of the block goes into
+//! the arm that does not return, or else under a test of the flag.
 
 use super::Specialiser;
 use super::env::{Bound, EnvId};
@@ -57,7 +56,6 @@ impl<'a> Specialiser<'a> {
         };
         if let Some(value) = value {
             self.builder.assign(locals_of(&slots), &value.operands());
-            self.builder.assign(vec![flag], &[Operand::bool(true)]);
         }
         self.close_down_to(scope);
         Ok(self.builder.measure_all(&slots))
