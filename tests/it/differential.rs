@@ -113,3 +113,11 @@ fn asking_for_ownership_without_the_feature_says_so() {
         assert!(outcome.failure(2, "input/bad-option").contains("Cargo feature `ownership`"));
     }
 }
+
+#[test]
+fn a_payload_that_is_not_chosen_is_not_compared() {
+    let source = "def main (n: i64) : [](#some ([n]i64) | #none) =
+                    let used = opaque (tabulate_2d 9 n (+))
+                    in tabulate (1 + used[8, 0]) (\\i -> if i == n then #some (iota n) else #none)";
+    assert_eq!(Project::new(source).othala("diff main.fut", "5").success(), "all stages agree\n");
+}

@@ -9,7 +9,7 @@ use crate::driver::test_block;
 use crate::join_ir::vm::Stop;
 use crate::join_ir::{Function, Monoid, Output, Program, StmtKind};
 use crate::primitive::Scalar;
-use crate::value::{Fault, Value};
+use crate::value::{Fault, Layout, Value};
 
 pub(super) type Answer = Result<Vec<Value>, Stop>;
 
@@ -44,6 +44,7 @@ fn reduces_floats(function: &Function) -> bool {
 pub(super) fn agree(
     found: &Answer,
     expected: &Answer,
+    result: &Layout,
     precision: Precision,
     culprit: Culprit,
 ) -> Result<(), Verdict> {
@@ -54,6 +55,10 @@ pub(super) fn agree(
         (Ok(found), Ok(expected), Precision::Exact) => difference(found, expected, is_alike),
         _ => Some(contrast(found, expected)),
     };
+    // The leaves of a payload that is not chosen hold anything, and are not shown.
+    let shown =
+        |answer: &Answer| answer.as_ref().ok().map(|leaves| result.show(leaves).to_string());
+    let evidence = evidence.filter(|_| found.is_err() || shown(found) != shown(expected));
     evidence.map_or(Ok(()), |evidence| Err(Verdict::Disagreed(Disagreement { culprit, evidence })))
 }
 

@@ -23,7 +23,7 @@ use crate::ast::Root;
 use crate::join_ir;
 use crate::join_ir::vm::{self, Mode, Stop, Vm};
 use crate::lir::Target;
-use crate::value::{Interface, Value};
+use crate::value::{Interface, Layout, Value};
 
 /// How many times the reference's budget a later stage may use before it counts as endless.
 const BUDGET_SLACK: u64 = 16;
@@ -100,7 +100,8 @@ impl Differential {
         let entry = self.position(entry)?;
         self.interfaces[entry].check_arguments(&args.iter().map(Into::into).collect::<Vec<_>>())?;
         let compared = match &self.stages {
-            Ok(stages) => Call { entry, args, step_budget }.compare(stages),
+            Ok(stages) => Call { entry, args, result: &self.interfaces[entry].result, step_budget }
+                .compare(stages),
             Err(flaw) => Err(Verdict::Disagreed(flaw.clone())),
         };
         Ok(compared.err().unwrap_or(Verdict::Agreed))
@@ -115,6 +116,7 @@ impl Differential {
 struct Call<'a> {
     entry: usize,
     args: &'a [Value],
+    result: &'a Layout,
     step_budget: Option<u64>,
 }
 
@@ -130,7 +132,7 @@ impl Call<'_> {
             let answer = Self { step_budget, ..self }.interpret(program, Mode::Sharing);
             // An unused computation may lose its error.
             if !matches!((&reference, &answer), (Err(Stop::Error(_)), Ok(_))) {
-                answer::agree(&answer, &reference, precision, *culprit)?;
+                answer::agree(&answer, &reference, self.result, precision, *culprit)?;
             }
             Ok(answer)
         };
@@ -145,6 +147,7 @@ impl Call<'_> {
             answer::agree(
                 &answer.map_err(Stop::Error),
                 &optimised,
+                self.result,
                 precision,
                 Culprit::BackEnd(*target),
             )
