@@ -10,6 +10,7 @@ use super::{
     Arguments, Mark, Name, Program, Scheme, Size, SizeId, SizeOp, Target, Type, TypeId, VarId,
     is_tuple,
 };
+use crate::ast::RangeKind;
 use crate::primitive::{Op, PrimType};
 
 /// A type with more nodes than this is cut short.
@@ -203,10 +204,38 @@ impl<'a> Show<'a> {
             }
             SizeOp::Project(field) => (format!("{}.{field}", self.size_at(parts[0], atom)), atom),
             SizeOp::Array => (format!("[{}]", self.sizes(parts, 0, ", ")), atom),
-            SizeOp::Index => {
-                let array = self.size_at(parts[0], atom);
-                (format!("{array}[{}]", self.sizes(&parts[1..], 0, ", ")), atom)
+            SizeOp::Index(subscripts) => {
+                let (array, mut rest) = (self.size_at(parts[0], atom), parts[1..].iter());
+                let mut next = |is_there: bool| {
+                    let part = is_there.then(|| rest.next()).flatten();
+                    part.map_or(String::new(), |&part| self.size(part))
+                };
+                let mut shown = subscripts.iter().map(|subscript| match *subscript {
+                    None => next(true),
+                    Some([start, end, false]) => [start, end].map(&mut next).join(":"),
+                    Some(bounds) => bounds.map(&mut next).join(":"),
+                });
+                (format!("{array}[{}]", shown.join(", ")), atom)
             }
+            SizeOp::Range(kind) => {
+                let (end, first) = parts.split_last().expect("a range has an end");
+                let dots = match kind {
+                    RangeKind::Inclusive => "...",
+                    RangeKind::UpTo => "..<",
+                    RangeKind::DownTo => "..>",
+                };
+                (format!("{}{dots}{}", self.sizes(first, 1, ".."), self.size_at(*end, 1)), 0)
+            }
+            &SizeOp::Operator(op) => (format!("({})", infix(op).map_or("", |it| it.0)), atom),
+            SizeOp::Section => {
+                let operator = self.size_at(parts[0], atom);
+                let operator = match operator.strip_prefix('(') {
+                    Some(symbol) => symbol.trim_end_matches(')').to_owned(),
+                    None => format!("`{operator}`"),
+                };
+                (format!("({operator} {})", self.size_at(parts[1], APPLICATION)), atom)
+            }
+            SizeOp::Fields(names) => (format!("(.{})", names.iter().format(".")), atom),
             SizeOp::If => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|i| self.size(parts[i]));
                 (format!("if {condition} then {then} else {otherwise}"), 0)

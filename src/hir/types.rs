@@ -9,6 +9,7 @@ use std::sync::Arc;
 use la_arena::Idx;
 
 use super::{AbstractId, Liftedness, Name, ValueId, VarId};
+use crate::ast::RangeKind;
 use crate::diagnostics::Span;
 use crate::primitive::{Op, PrimType, Scalar};
 
@@ -96,8 +97,17 @@ pub(crate) enum SizeOp {
     Project(Name),
     /// At least one element.
     Array,
-    /// The first part, indexed by the others, which are integers of any type.
-    Index,
+    /// The first part, indexed by the others, which are integers of any type. A subscript that is
+    /// a slice says which of its start, end and stride are among them.
+    Index(Arc<[Option<[bool; 3]>]>),
+    /// The start, perhaps the second element, and the end.
+    Range(RangeKind),
+    /// A built-in operator as a function. It has no parts.
+    Operator(Op),
+    /// `(op y)`, from the operator and `y`.
+    Section,
+    /// `(.a.b)`. It has no parts.
+    Fields(Arc<[Name]>),
     /// The condition and the two branches.
     If,
 }

@@ -157,7 +157,8 @@ impl<'a> Specialiser<'a> {
             Callee::Code(body, _) => self.codes[body].function.params.len(),
             Callee::Intrinsic(_, arity) => *arity,
             Callee::Op(op, ty) => ty.map_or(2, |ty| op.params(ty).len()),
-            Callee::Fold(..) | Callee::Hole(_) => 1,
+            Callee::Section => 3,
+            Callee::Fold(..) | Callee::Fields(_) | Callee::Hole(_) => 1,
         };
         let Some((last, rest)) = args.split_at_checked(arity - closure.args.len()) else {
             let mut partial = closure.reopened();
@@ -177,6 +178,10 @@ impl<'a> Specialiser<'a> {
                 self.fold(args[0].dims()[0], *op, *neutral, |this, index| {
                     Ok(this.row(&args[0], index))
                 })?
+            }
+            Callee::Section => self.apply(&args[0], &[args[2].clone(), args[1].clone()])?,
+            Callee::Fields(names) => {
+                names.iter().fold(&args[0], |record, name| record.field(name)).clone()
             }
             Callee::Hole(result) => self.placeholder(result, false)?,
         };

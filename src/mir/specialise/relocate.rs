@@ -40,6 +40,7 @@ pub(super) enum Token {
     Intrinsic(Intrinsic),
     Op(Op, Option<PrimType>),
     Fold(Op, Scalar),
+    Section,
     /// A closure of a constant, which lives as long as the specialiser.
     Closed(*const Closure),
     /// The closure that was met at this position among them.
@@ -138,6 +139,11 @@ impl<'s, 'a> Relocator<'s, 'a> {
             Callee::Intrinsic(intrinsic, _) => self.key.push(Token::Intrinsic(*intrinsic)),
             Callee::Op(op, ty) => self.key.push(Token::Op(*op, *ty)),
             Callee::Fold(op, neutral) => self.key.push(Token::Fold(*op, *neutral)),
+            Callee::Section => self.key.push(Token::Section),
+            Callee::Fields(names) => {
+                self.key.push(Token::Group(names.len()));
+                self.key.extend(names.iter().cloned().map(Token::Name));
+            }
             Callee::Hole(result) => self.describe(result),
         }
         let Generics { types, sizes } = &*closure.generics;

@@ -5,7 +5,7 @@ use itertools::Itertools;
 use super::Specialiser;
 use super::builder::Fact;
 use super::error::Result;
-use super::value::{Sum, Value};
+use super::value::{Leaf, Sum, Value};
 use crate::mir::{Check, Operand, Operation};
 use crate::primitive::{Op, PrimType, Scalar};
 use crate::value::Fault;
@@ -83,7 +83,8 @@ impl Specialiser<'_> {
                     if !holds {
                         return Ok(Scalar::bool(false).into());
                     }
-                    this.fold(width, Op::And, Scalar::bool(true), |this, index| {
+                    let rows = this.distinct_rows(left);
+                    this.fold(rows, Op::And, Scalar::bool(true), |this, index| {
                         let (left, right) = (this.row(left, index), this.row(right, index));
                         this.equal(&left, &right).map(Value::bool)
                     })
@@ -92,6 +93,25 @@ impl Specialiser<'_> {
             }
             (Value::Sum(left), Value::Sum(right)) => self.equal_sums(left, right),
             _ => Ok(self.builder.op(Op::Eq, left.leaf().elem, &[left.operand(), right.operand()])),
+        }
+    }
+
+    /// The length of an array, or at most one if its rows are empty, and so all alike.
+    fn distinct_rows(&mut self, array: &Value) -> Operand {
+        let (b, length) = (&mut self.builder, array.dims()[0]);
+        let is_empty = |leaf: Leaf| {
+            leaf.dims[1..].iter().fold(Operand::bool(false), |is_empty, &dim| {
+                let is_zero = b.index_op(Op::Eq, dim, Operand::i64(0));
+                b.either(is_empty, is_zero)
+            })
+        };
+        let empty: Vec<_> = array.leaves().into_iter().map(is_empty).collect();
+        match b.all(&empty) {
+            never if never == Operand::bool(false) => length,
+            are_empty => {
+                let few = b.index_op(Op::Min, length, Operand::i64(1));
+                b.op(Op::Select, PrimType::I64, &[are_empty, few, length])
+            }
         }
     }
 

@@ -9,7 +9,7 @@ use super::env::{Bound, EnvId};
 use super::error::{Reason, Result};
 use super::select::Subscript;
 use super::shape::Dim;
-use super::value::Value;
+use super::value::{Callee, Closure, Value};
 use super::{Context, Specialiser};
 use crate::hir::{Size, SizeId, SizeOp, Target, VarId};
 use crate::mir::{Operand, Operation, Rvalue, Stmt};
@@ -141,11 +141,24 @@ impl Specialiser<'_> {
             SizeOp::Record(names) => Value::record(names.iter().cloned().zip(values).collect()),
             SizeOp::Project(field) => values[0].field(field).clone(),
             SizeOp::Array => self.stack(&values),
-            SizeOp::Index => {
-                let at = |index: &Value| Subscript::At(self.builder.widen(index.leaf()));
-                let subscripts = values[1..].iter().map(at).collect_vec();
+            SizeOp::Index(subscripts) => {
+                let mut indices = values[1..].iter().map(|index| self.builder.widen(index.leaf()));
+                let mut next = |is_there: bool| is_there.then(|| indices.next()).flatten();
+                let subscript =
+                    |bounds: &Option<[bool; 3]>| match bounds.map(|it| it.map(&mut next)) {
+                        Some([start, end, stride]) => Subscript::Slice { start, end, stride },
+                        None => Subscript::At(next(true).expect("each subscript has its parts")),
+                    };
+                let subscripts = subscripts.iter().map(subscript).collect_vec();
                 self.index(&values[0], &subscripts)
             }
+            &SizeOp::Range(kind) => {
+                let second = (values.len() == 3).then(|| values[1].operand());
+                self.range(values[0].leaf(), second, values[values.len() - 1].operand(), kind)
+            }
+            &SizeOp::Operator(op) => function(Callee::Op(op, None)),
+            SizeOp::Section => self.apply(&function(Callee::Section), &values)?,
+            SizeOp::Fields(names) => function(Callee::Fields(names.clone())),
             SizeOp::If => self.branch(values[0].operand(), |this, holds| {
                 let arm = this.size(parts[if holds { 1 } else { 2 }], env, effort)?;
                 arm.ok_or(this.refuse(Reason::UnknownSize))
@@ -156,6 +169,10 @@ impl Specialiser<'_> {
         }
         Ok(Some(value))
     }
+}
+
+fn function(callee: Callee) -> Value {
+    Closure::new(callee, Default::default()).into()
 }
 
 fn may_read_elements(stmt: &Stmt) -> bool {

@@ -6,6 +6,7 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
+use std::sync::Arc;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
@@ -68,6 +69,10 @@ pub(super) enum Callee {
     Op(Op, Option<PrimType>),
     /// The commutative reduction of an array, with its neutral element.
     Fold(Op, Scalar),
+    /// In a size: takes an operator, its right operand and then its left one.
+    Section,
+    /// In a size: goes down through fields.
+    Fields(Arc<[Name]>),
     /// Stands for a function in code that has already failed. It gives a value of this shape.
     Hole(Shape),
 }

@@ -323,6 +323,10 @@ impl Sizer<'_, '_> {
                         Some(self.distance(start, end))
                     }
                     Some(-1) if start.is_none() && end.is_none() => Some(length),
+                    Some(-1) if end.is_some() => start.map(|start| {
+                        let start = self.name_value(start);
+                        self.distance(end, start)
+                    }),
                     _ => None,
                 };
                 sizes.push(sliced(self, size));

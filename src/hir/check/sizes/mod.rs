@@ -15,6 +15,7 @@ mod function;
 mod hide;
 mod loops;
 mod polynomial;
+mod section;
 mod statement;
 mod term;
 mod unify;

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use super::section::Section;
 use super::{Meaning, Sizer};
 use crate::hir::check::error::Source;
 use crate::hir::intern::Has;
@@ -45,6 +46,7 @@ impl Sizer<'_, '_> {
     fn term_within(&mut self, expr: ExprId, fuel: &mut u32, may_consume: bool) -> Option<SizeId> {
         *fuel = fuel.checked_sub(1)?;
         let program = &self.checker.program;
+        let mut operator = None;
         let (op, parts): (_, Vec<ExprId>) = match &program[expr].kind {
             &ExprKind::Literal(value) => return Some(self.types().size(Size::Literal(value))),
             &ExprKind::Var(var) => {
@@ -87,17 +89,35 @@ impl Sizer<'_, '_> {
             ExprKind::Access(record, Step::Field(name)) => {
                 (SizeOp::Project(name.clone()), vec![*record])
             }
-            ExprKind::Access(array, Step::Index(subscripts)) => {
-                let indices = subscripts.iter().map(|subscript| match *subscript {
-                    Subscript::At(index) => Some(index),
-                    Subscript::Slice { .. } => None,
-                });
-                (SizeOp::Index, [Some(*array)].into_iter().chain(indices).collect::<Option<_>>()?)
+            ExprKind::Access(array, step @ Step::Index(subscripts)) => {
+                let bounds = |subscript: &Subscript| match *subscript {
+                    Subscript::At(_) => None,
+                    Subscript::Slice { start, end, stride } => {
+                        Some([start, end, stride].map(|bound| bound.is_some()))
+                    }
+                };
+                let parts = [*array].into_iter().chain(step.operands()).collect();
+                (SizeOp::Index(subscripts.iter().map(bounds).collect()), parts)
             }
-            ExprKind::Op(op, operands) => {
-                let Type::Prim(ty) = program[program[operands[0]].ty] else { return None };
-                (SizeOp::Prim(*op, ty), operands.to_vec())
-            }
+            &ExprKind::Range { start, second, end, kind } => (
+                SizeOp::Range(kind),
+                [Some(start), second, Some(end)].into_iter().flatten().collect(),
+            ),
+            ExprKind::Op(op, operands) => match program[program[operands[0]].ty] {
+                Type::Prim(ty) => (SizeOp::Prim(*op, ty), operands.to_vec()),
+                _ => {
+                    operator = Some(*op);
+                    (SizeOp::Apply, operands.to_vec())
+                }
+            },
+            ExprKind::Lambda(_) | ExprKind::Let(..) => match Section::of(program, expr)? {
+                Section::Fields(names) => (SizeOp::Fields(names.into()), Vec::new()),
+                Section::Named { function, right } => (SizeOp::Section, vec![function, right]),
+                Section::BuiltIn { op, right } => {
+                    operator = Some(op);
+                    (SizeOp::Section, vec![right])
+                }
+            },
             ExprKind::Apply { function, args, .. } => match member(program, *function) {
                 Some(Member::Op(op, ty)) if op.params(ty).len() == args.len() => {
                     (SizeOp::Prim(op, ty), args.to_vec())
@@ -109,10 +129,10 @@ impl Sizer<'_, '_> {
             }
             _ => return None,
         };
-        let parts = parts
-            .into_iter()
-            .map(|part| self.term_within(part, fuel, may_consume))
-            .collect::<Option<Arc<_>>>()?;
+        let operator =
+            operator.map(|op| self.types().size(Size::Node(SizeOp::Operator(op), [].into())));
+        let parts = parts.into_iter().map(|part| self.term_within(part, fuel, may_consume));
+        let parts = operator.map(Some).into_iter().chain(parts).collect::<Option<Arc<_>>>()?;
         Some(self.types().size(Size::Node(op, parts)))
     }
 

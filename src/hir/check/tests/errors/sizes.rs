@@ -56,7 +56,7 @@ fn invalid_size() {
         1 | def f (xs: [let n = 1 in n]i8) = xs
           |             ^^^^^^^^^^^^^^ in this type
           |
-          = note: a size cannot bind names, loop or slice
+          = note: a size cannot bind names, loop, update, coerce or hold a constructor
           = help: bind it with `let` first
     "#]],
     );
