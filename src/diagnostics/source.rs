@@ -26,6 +26,11 @@ impl Span {
         Self { end: last.end, ..self }
     }
 
+    /// Whether `part` is a proper part of this span.
+    pub(crate) fn contains(self, part: Self) -> bool {
+        part != self && part.file == self.file && self.start <= part.start && part.end <= self.end
+    }
+
     pub fn range(self) -> Range<usize> {
         self.start as usize..self.end as usize
     }

@@ -50,8 +50,9 @@ pub fn compile(root: Root<'_>, options: &Options) -> Result<Program, Error> {
         let (mir, interfaces) = compiler.specialise(&checked)?;
         let mut join_ir = compiler.build(&mir, options.lowering)?;
         let sources = &checked.warnings.sources;
-        let remarks = compiler.dumper.wants("remarks").then(|| Remarks::new(&join_ir, sources));
+        let mut remarks = compiler.dumper.wants("remarks").then(|| Remarks::new(&join_ir, sources));
         passes::run(passes::PASSES, &mut join_ir, options, |name, ir| {
+            remarks.iter_mut().for_each(|remarks| remarks.after(name, ir));
             compiler.dumper.dump(name, ir)
         })?;
         let target = options.target.unwrap_or_else(Target::best);

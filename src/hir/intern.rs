@@ -134,10 +134,13 @@ impl Types {
             Size::Infer(_) => Has::SIZE | Has::INFER,
             Size::Written(_) => Has::SIZE | Has::WRITTEN,
         };
+        // A function in a size may read its own sizes from its arguments, which leaves no gap.
+        let hidden = if let Size::Instance(_) = size { Has::ANY_SIZE } else { Has::NOTHING };
         let (index, is_new) = self.sizes.insert_full(size);
         let id = SizeId(index as u32);
         if is_new {
-            self.size_facts.push(self.gather(own, id.into()));
+            let facts = self.gather(own, id.into());
+            self.size_facts.push(Facts { has: Has(facts.has.0 & !hidden.0), ..facts });
         }
         id
     }

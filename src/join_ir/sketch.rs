@@ -130,8 +130,14 @@ impl Sketch {
         body: impl FnOnce(&mut Self, [Atom; N]) -> Exit,
     ) -> Atom {
         let (body, outputs) = (self.lambda(params, body), vec![output]);
-        let sweep =
-            Sweep { width: Atom::i64(2), body, outputs, sequential: false, site: self.site };
+        let sweep = Sweep {
+            width: Atom::i64(2),
+            body,
+            outputs,
+            sequential: false,
+            site: self.site,
+            merged: Vec::new(),
+        };
         self.stmt([ARRAY], StmtKind::Sweep(Box::new(sweep)))[0]
     }
 

@@ -21,6 +21,8 @@ pub(crate) struct Sweep<A, L> {
     /// Whether it must stay on one thread.
     pub(crate) sequential: bool,
     pub(crate) site: SiteId,
+    /// The sites of the sweeps that have been merged into it.
+    pub(crate) merged: Vec<SiteId>,
 }
 
 #[derive(Clone, Debug)]
@@ -140,6 +142,7 @@ impl<A: Copy, L> Sweep<A, L> {
             body: t.lambda(&self.body),
             sequential: self.sequential,
             site: self.site,
+            merged: self.merged.clone(),
         }
     }
 }

@@ -22,7 +22,11 @@ impl Value {
             io::Error::other(format!("no scalar type corresponds to the dtype {}", dtype.descr()))
         })?;
         Array::length_in_bytes(elem, &shape).ok_or(io::ErrorKind::FileTooLarge)?;
-        let stored = Array::new(elem, shape, elements(file, elem)?).into_value();
+        let elements = elements(file, elem).map_err(|error| match error.kind() {
+            io::ErrorKind::UnexpectedEof => io::Error::other("it ends before its last element"),
+            _ => error,
+        })?;
+        let stored = Array::new(elem, shape, elements).into_value();
         Ok(if order == Order::Fortran { from_column_major(&stored) } else { stored })
     }
 

@@ -145,6 +145,8 @@ fn every_kind_of_endless_call_can_be_interrupted() {
         entry counted (n: i64) = loop x = 1 for i < n << 56 do x * 3 + i
         entry lanes (n: i64) = map spin (iota (n * 1000))
         entry summed (n: i64) = loop s = 0 for i < n << 56 do s + i * i
+        def often (f: i64 -> i64) (x: i64) = loop x for i < 200 do f x + i
+        entry nested (n: i64) = often (often (often (often (often (often (* 3)))))) n
         entry recursive (n: i64) = tree n
         entry finite (n: i64) = n + 1
     ";
@@ -154,7 +156,7 @@ fn every_kind_of_endless_call_can_be_interrupted() {
         let options = Options { interruptible: true, engine, target, ..Options::default() };
         let root = Root::Source { path: "endless.fut".as_ref(), text };
         let program = othala::compile(root, &options).unwrap();
-        for entry in ["sequential", "counted", "lanes", "summed", "recursive"] {
+        for entry in ["sequential", "counted", "lanes", "summed", "nested", "recursive"] {
             let flag = AtomicBool::new(false);
             let outcome = thread::scope(|scope| {
                 let call = scope.spawn(|| program.apply_until(entry, [100i64.into()], &flag));

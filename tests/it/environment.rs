@@ -71,8 +71,11 @@ fn a_pass_that_is_off_by_default_can_be_turned_on() {
 
 #[test]
 fn remarks_say_what_became_of_each_array_operation() {
-    let remarks = project().run("--remarks --target base", "[1]").stderr;
-    for said in ["fused into another loop", "it is a result", "threaded when", "vectorised on"] {
+    let source = "def main (xs: []f32) = let sums = scan (+) 0 (map (+ 1) xs)
+                  in (map f32.sqrt sums, tabulate 3 (\\i -> f32.i64 i * xs[0]))";
+    let remarks = Project::new(source).run("--remarks --target base", "[1]").stderr;
+    let fates = ["fused into its readers", "fused into the loop at main.fut:2:", "unrolled"];
+    for said in fates.into_iter().chain(["it is a result", "threaded when", "vectorised on"]) {
         assert!(remarks.contains(said), "{remarks}");
     }
 }

@@ -97,7 +97,10 @@ pub fn find_programs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut programs = Vec::new();
     for root in paths {
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
-            let entry = entry.map_err(|cause| Error::unreadable(root, &cause.into()))?;
+            let entry = entry.map_err(|cause| {
+                let cycle = io::Error::other("its symbolic links form a cycle");
+                Error::unreadable(cause.path().unwrap_or(root), cause.io_error().unwrap_or(&cycle))
+            })?;
             let is_program = entry.path().extension().is_some_and(|extension| extension == "fut");
             if entry.file_type().is_file() && (is_program || entry.depth() == 0) {
                 programs.push(entry.into_path());

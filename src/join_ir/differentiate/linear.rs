@@ -162,7 +162,7 @@ impl Builder {
 }
 
 pub(super) fn parallel(width: Atom, outputs: Vec<Output>, site: SiteId) -> SweepHead {
-    SweepHead { width, outputs, sequential: false, site }
+    SweepHead { width, outputs, sequential: false, site, merged: Vec::new() }
 }
 
 /// Carriers that exit, and whose shapes do not change.

@@ -163,7 +163,7 @@ impl<'a> Rule<'a> for Reduce {
             outputs.push(Output::Reduce(r.monoid(vec![neutral], true, combine)));
             neutrals.push(neutral);
         }
-        let head = SweepHead { width, outputs, sequential, site: r.rule.site };
+        let head = SweepHead { width, outputs, sequential, site: r.rule.site, merged: Vec::new() };
         let totals = r.sweep(head, |r, params| {
             let index = r.out.convert(params[0], ty);
             r.bind(looped.params(), &[&[index], &neutrals[..]].concat());

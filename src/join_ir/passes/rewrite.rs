@@ -214,7 +214,8 @@ impl<'a, R: Rule<'a>> Rewriter<'a, R> {
     /// The head of a sweep like this one, with other outputs.
     pub(crate) fn head_with(&mut self, sweep: &Sweep, outputs: Vec<Output>) -> SweepHead {
         let (width, site) = (self.atom(sweep.width), self.rule.site(sweep.site));
-        SweepHead { width, outputs, sequential: sweep.sequential, site }
+        let merged = sweep.merged.iter().map(|&site| self.rule.site(site)).collect();
+        SweepHead { width, outputs, sequential: sweep.sequential, site, merged }
     }
 
     pub(crate) fn output(&mut self, output: &Output) -> Output {

@@ -1,6 +1,6 @@
 //! Finds the counted loops and sweeps that end soon enough not to look for interrupts.
 //!
-//! That is so if there are few rounds, or if each does little and goes on to another element of
+//! That is so if each round does little, and there are few or each goes on to another element of
 //! an array, so that the whole takes no longer than a pass over memory.
 
 use super::linear::Linear;
@@ -17,9 +17,7 @@ pub(in crate::lir) fn ends_soon(
     lifetimes: &Lifetimes<'_>,
     kernel: &Kernel<'_>,
 ) -> bool {
-    if kernel.width.is_some_and(|width| width <= FEW_ROUNDS) {
-        return true;
-    }
+    let is_short = kernel.width.is_some_and(|width| width <= FEW_ROUNDS);
     let moves = |&index: &Atom| {
         let sum = Linear::of(lifetimes, PrimType::I32, &[(index, 1)], |_| true);
         sum.terms.contains_key(&kernel.params[0])
@@ -41,5 +39,5 @@ pub(in crate::lir) fn ends_soon(
         };
     };
     kernel.body().for_each(|stmt| walk(function, stmt, &mut weigh));
-    is_light && (collects || kernel.body().any(steps))
+    is_light && (is_short || collects || kernel.body().any(steps))
 }

@@ -213,7 +213,16 @@ impl Specialiser<'_> {
     /// Emits a sweep whose results are like the leaves of `like`.
     fn sweep(&mut self, width: Operand, body: Lambda, outputs: Outputs, like: &Value) -> Value {
         let (sequential, site) = (self.context.sequential, self.site());
-        self.builder
-            .emit(like, Rvalue::Sweep(Box::new(Sweep { width, body, outputs, sequential, site })))
+        self.builder.emit(
+            like,
+            Rvalue::Sweep(Box::new(Sweep {
+                width,
+                body,
+                outputs,
+                sequential,
+                site,
+                merged: Vec::new(),
+            })),
+        )
     }
 }

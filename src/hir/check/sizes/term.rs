@@ -1,10 +1,10 @@
 //! Reads expressions as sizes.
 
 use std::ops::Range;
-use std::sync::Arc;
 
 use super::section::Section;
 use super::{Meaning, Sizer};
+use crate::diagnostics::Span;
 use crate::hir::check::error::Source;
 use crate::hir::intern::Has;
 use crate::hir::{
@@ -132,8 +132,30 @@ impl Sizer<'_, '_> {
         let operator =
             operator.map(|op| self.types().size(Size::Node(SizeOp::Operator(op), [].into())));
         let parts = parts.into_iter().map(|part| self.term_within(part, fuel, may_consume));
-        let parts = operator.map(Some).into_iter().chain(parts).collect::<Option<Arc<_>>>()?;
-        Some(self.types().size(Size::Node(op, parts)))
+        let mut parts = operator.map(Some).into_iter().chain(parts).collect::<Option<Vec<_>>>()?;
+        if op == SizeOp::Apply {
+            parts[0] = self.reading_unknown_sizes(parts[0], self.span_of(expr));
+        }
+        Some(self.types().size(Size::Node(op, parts.into())))
+    }
+
+    /// A function that reads from its arguments the sizes which only arise within the `call`, as
+    /// `length` does in `length (filter p xs)`.
+    fn reading_unknown_sizes(&mut self, function: SizeId, call: Span) -> SizeId {
+        let function = self.resolve_size(function);
+        let Size::Instance(mut instance) = self.types()[function].clone() else { return function };
+        let (any, program) = (self.types().size(Size::Any), &self.checker.program);
+        let general = |&size: &SizeId| {
+            let mut arises = false;
+            program.types.visit(size, Has::VAR, &mut |node| {
+                arises |= program.types.as_var(node).is_some_and(|var| {
+                    program[var].name.is_empty() && call.contains(program[var].span)
+                });
+            });
+            if arises { any } else { size }
+        };
+        instance.args.sizes = instance.args.sizes.iter().map(general).collect();
+        self.types().size(Size::Instance(instance))
     }
 
     /// Puts the definitions of the scalars that a `let` has bound since `since` into `ty`.

@@ -13,6 +13,15 @@ pub(crate) struct SweepHead {
     pub(crate) outputs: Vec<Output>,
     pub(crate) sequential: bool,
     pub(crate) site: SiteId,
+    pub(crate) merged: Vec<SiteId>,
+}
+
+impl SweepHead {
+    /// Notes that the new sweep does the work of another one too.
+    pub(crate) fn absorb(&mut self, other: &Sweep) {
+        self.merged.push(other.site);
+        self.merged.extend(&other.merged);
+    }
 }
 
 impl Builder {
@@ -30,7 +39,7 @@ impl Builder {
         params: &[Atom],
         made: Vec<Atom>,
     ) -> Vec<Atom> {
-        let SweepHead { width, outputs, sequential, site } = head;
+        let SweepHead { width, outputs, sequential, site, merged } = head;
         let body = self.close_lambda(params, made.clone());
         let (mut made, mut results) = (made.as_slice(), Vec::new());
         for output in &outputs {
@@ -51,7 +60,7 @@ impl Builder {
                 }
             }
         }
-        let sweep = Sweep { width, body, outputs, sequential, site };
+        let sweep = Sweep { width, body, outputs, sequential, site, merged };
         self.push(&results, StmtKind::Sweep(Box::new(sweep)));
         results.into_iter().map(Atom::from).collect()
     }

@@ -84,7 +84,8 @@ impl<'a> Rule<'a> for FuseFilters<'a> {
             .partition(|(output, _)| matches!(output, Output::Collect { .. }));
         let mut outputs = vec![Output::Filter { row_shapes: vec![Vec::new(); collected.len()] }];
         outputs.extend(others.iter().map(|(output, _)| r.output(output)));
-        let head = r.head_with(filter, outputs);
+        let mut head = r.head_with(filter, outputs);
+        head.absorb(consumer);
 
         let results = r.sweep(head, |r, params| {
             let kept = r.apply(&filter.body, &params[..1]);

@@ -192,6 +192,7 @@ impl<'a> Rule<'a> for Merger<'a> {
         let outputs = outputs.map(|output| r.output(output)).collect();
         // What is left of a chain is best known by its last link.
         let mut head = r.head_with(group[group.len() - 1].1, outputs);
+        group[..group.len() - 1].iter().for_each(|(_, sweep)| head.absorb(sweep));
         head.sequential = group.iter().any(|(_, sweep)| sweep.sequential);
 
         let results = r.sweep(head, |r, params| {

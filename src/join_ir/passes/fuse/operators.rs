@@ -145,7 +145,7 @@ impl<'a> Rewriter<'a, Split<'a>> {
     fn emit_rows(&mut self, sink: Atom, indices: &[Atom], rows: &[Atom], site: SiteId) {
         let width = self.out.size(rows[0], 0);
         self.out.sweep(
-            SweepHead { width, outputs: Vec::new(), sequential: false, site },
+            SweepHead { width, outputs: Vec::new(), sequential: false, site, merged: Vec::new() },
             |out, index| {
                 let values = rows.iter().map(|&row| out.index(row, index)).collect();
                 out.operation(Operation::Emit {
