@@ -2,7 +2,8 @@
 """Races Othala against the CPU back ends of the `futhark` on PATH, and checks the answers.
 
 A workload's entries `small` and `large` take a seed and give the arguments of `main`.
-Prints a Markdown table in which every ratio is Futhark's figure over Othala's. Needs NumPy.
+Prints a Markdown table in which every ratio is Futhark's figure over Othala's.
+Needs NumPy and GNU time.
 """
 
 import argparse
@@ -31,6 +32,7 @@ TOLERANCE = 0.002
 class Run:
     compile_ms: float
     call_ms: float
+    peak_mb: float
     output: bytes
 
 
@@ -62,9 +64,10 @@ def elapsed_ms(command: list[str]) -> float:
 
 def call(command: list[str], compile_ms: float, arguments: bytes, runs: int) -> Run:
     with tempfile.NamedTemporaryFile("r") as times:
-        timed = [*command, "-b", "-r", str(runs), "-t", times.name]
-        output = subprocess.check_output(timed, input=arguments)
-        return Run(compile_ms, max(statistics.median(map(float, times)), 1) / 1000, output)
+        timed = ["time", "-f", "%M", *command, "-b", "-r", str(runs), "-t", times.name]
+        done = subprocess.run(timed, input=arguments, check=True, capture_output=True)
+        call_ms = max(statistics.median(map(float, times)), 1) / 1000
+        return Run(compile_ms, call_ms, int(done.stderr.split()[-1]) / 1024, done.stdout)
 
 
 def race(program: Path, othala: str, size: str) -> dict[str, Run]:
@@ -117,17 +120,21 @@ def main() -> None:
     options = parser.parse_args()
 
     columns = (*BACK_ENDS, "othala")
-    print("| ms |", " | ".join(columns), "| ratio to the best | compile ratio |")
-    print("|---" * (len(columns) + 3) + "|")
-    speed, compiling = {}, {}
+    print("| ms |", " | ".join(columns), "| ratio to the best | memory ratio | compile ratio |")
+    print("|---" * (len(columns) + 4) + "|")
+    speed, memory, compiling = {}, {}, {}
     for program in options.programs:
         name, results = program.stem, race(program, options.othala, options.size)
-        speed[name] = min(results[of].call_ms for of in BACK_ENDS) / results["othala"].call_ms
-        compiling[name] = results["c"].compile_ms / results["othala"].compile_ms
+        ours = results["othala"]
+        best = min((results[of] for of in BACK_ENDS), key=lambda run: run.call_ms)
+        speed[name] = best.call_ms / ours.call_ms
+        memory[name] = best.peak_mb / ours.peak_mb
+        compiling[name] = results["c"].compile_ms / ours.compile_ms
         times = " | ".join(f"{results[of].call_ms:.4g}" for of in columns)
-        print(f"| {name} | {times} | {speed[name]:.2f} | {compiling[name]:.0f} |", flush=True)
-    means = [statistics.geometric_mean(ratios.values()) for ratios in (speed, compiling)]
-    print(f"| geometric mean | | | | | {means[0]:.2f} | {means[1]:.0f} |")
+        ratios = f"{speed[name]:.2f} | {memory[name]:.2f} | {compiling[name]:.0f}"
+        print(f"| {name} | {times} | {ratios} |", flush=True)
+    means = [statistics.geometric_mean(column.values()) for column in (speed, memory, compiling)]
+    print(f"| geometric mean | | | | | {means[0]:.2f} | {means[1]:.2f} | {means[2]:.0f} |")
     if options.chart:
         options.chart.write_text(chart(speed))
 

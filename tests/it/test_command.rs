@@ -152,3 +152,10 @@ entry other (xs: []i32) = i32.product xs"#,
     assert_eq!(converged.success().matches("runs: 10)").count(), 2);
     project.othala("bench main.fut -e none", "").failure(2, "input/bad-option");
 }
+
+#[test]
+fn a_broken_link_matters_only_if_it_is_a_program() {
+    let project = Project::new("-- ==\n-- input { 1 } output { 1 }\ndef main (x: i32) = x");
+    project.shell("ln -s absent large.in && othala test .").success();
+    project.shell("ln -s absent other.fut && othala test .").failure(2, "input/unreadable-file");
+}

@@ -97,6 +97,14 @@ pub fn find_programs(paths: &[PathBuf]) -> Result<Vec<PathBuf>, Error> {
     let mut programs = Vec::new();
     for root in paths {
         for entry in WalkDir::new(root).follow_links(true).sort_by_file_name() {
+            // Data files are often links to content that has not been downloaded.
+            let is_data = |path: &Path| path != root && path.extension() != Some("fut".as_ref());
+            if entry
+                .as_ref()
+                .is_err_and(|cause| cause.path().is_some_and(|it| is_data(it) && !it.exists()))
+            {
+                continue;
+            }
             let entry = entry.map_err(|cause| {
                 let cycle = io::Error::other("its symbolic links form a cycle");
                 Error::unreadable(cause.path().unwrap_or(root), cause.io_error().unwrap_or(&cycle))

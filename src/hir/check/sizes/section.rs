@@ -39,11 +39,11 @@ impl Section {
             (Some(value), &ExprKind::Var(var)) if program[var].name.is_empty() => Some(value),
             _ => None,
         };
-        match &program[function.body].kind {
-            &ExprKind::Op(op, ref operands) => {
+        match program[function.body].kind {
+            ExprKind::Op(op, ref operands) => {
                 Some(Self::BuiltIn { op, right: right(*operands.get(1)?)? })
             }
-            &ExprKind::Apply { function, ref args, .. } => {
+            ExprKind::Apply { function, ref args, .. } => {
                 Some(Self::Named { function, right: right(*args.get(1)?)? })
             }
             _ if operand.is_none() => fields(program, function.body, param).map(Self::Fields),
