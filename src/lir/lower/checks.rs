@@ -4,7 +4,7 @@ use super::Lowering;
 use super::scalars::{Affine, Lanes};
 use crate::diagnostics::Span;
 use crate::join_ir::{self as ir, Atom};
-use crate::lir::abi::{CONTEXT_INTERRUPT, RuntimeCall};
+use crate::lir::abi::RuntimeCall;
 use crate::lir::analyse::{Kernel, ends_soon};
 use crate::lir::{Inst, Report, Type, ValueId};
 use crate::mir::Check;
@@ -83,10 +83,8 @@ impl Lowering<'_, '_> {
 
     /// Fails if the host wants the call to stop.
     pub(super) fn poll_interrupt(&mut self) {
-        if !self.unit.polls {
-            return;
-        }
-        let flag = self.b.load(Type::I64, self.context, CONTEXT_INTERRUPT as usize);
+        let Some(slot) = self.interrupt else { return };
+        let flag = self.b.load(Type::I64, slot, 0);
         let is_set = self.b.load(Type::scalar(PrimType::Bool), flag, 0);
         let goes_on = self.b.not(is_set);
         self.unless(&[goes_on], |this| this.fail(Fault::Interrupted, &[], Vec::new()));

@@ -34,10 +34,10 @@ use std::rc::Rc;
 use rustc_hash::FxHashMap;
 use smol_str::SmolStr;
 
-use super::abi::RuntimeCall;
+use super::abi::{CONTEXT_INTERRUPT, RuntimeCall};
 use super::analyse::{Lifetimes, Overwrites, Planner, Storage, VectorPlan};
 use super::build::Builder;
-use super::{Callee, FuncId, Module, Report, Target, ValueId};
+use super::{Callee, FuncId, Module, Report, Target, Type, ValueId};
 use crate::join_ir::{self as ir, Atom, StmtKind};
 use crate::mir;
 use crate::primitive::{Arithmetic, Scalar};
@@ -103,6 +103,8 @@ struct Lowering<'a, 'p> {
     overwrites: &'p Overwrites<'p>,
     b: Builder,
     context: ValueId,
+    /// If it polls: a slot with the address of the flag, which thus takes up no register.
+    interrupt: Option<ValueId>,
     /// How many tasks deep it is.
     task_depth: usize,
     /// An array is listed under its origin.
@@ -196,6 +198,11 @@ impl<'a, 'p> Lowering<'a, 'p> {
     /// Starts a function that takes the context and two more words.
     fn new(unit: &'a mut Unit<'p>, id: mir::FuncId, name: SmolStr) -> (Self, [ValueId; 2]) {
         let (mut b, [context, first, second]) = Builder::new(name);
+        let interrupt = unit.polls.then(|| {
+            let (flag, slot) = (b.load(Type::I64, context, CONTEXT_INTERRUPT as usize), b.slot(8));
+            b.store(flag, slot, 0);
+            slot
+        });
         let lowering = Self {
             id,
             source: &unit.program[id],
@@ -206,6 +213,7 @@ impl<'a, 'p> Lowering<'a, 'p> {
             mode: Mode::new(1, b.bool(true), None),
             b,
             context,
+            interrupt,
             task_depth: 0,
             env: FxHashMap::default(),
             destinations: FxHashMap::default(),
