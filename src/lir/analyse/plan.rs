@@ -61,7 +61,7 @@ pub(in crate::lir) type Choice = Result<Rc<VectorPlan>, Obstacle>;
 
 pub(in crate::lir) struct Planner<'p> {
     pub(super) function: &'p Function,
-    storage: &'p Storage,
+    pub(super) storage: &'p Storage,
     pub(super) target: Target,
     /// By the body of each sweep: its plan, and the cost of an index under that plan.
     choices: FxHashMap<BlockId, (Choice, f64)>,

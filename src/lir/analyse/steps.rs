@@ -3,7 +3,7 @@
 use rustc_hash::FxHashMap;
 
 use super::cost::{LANE_ACCESS, share};
-use super::{Class, Variance};
+use super::{Class, Storage, Variance};
 use crate::join_ir::{Atom, ValueId};
 use crate::lir::Target;
 use crate::primitive::Op;
@@ -28,13 +28,15 @@ pub(super) enum Step {
 const SAME: Step = Step::Constant(0);
 
 pub(super) struct Steps<'a> {
+    storage: &'a Storage,
     variance: &'a Variance,
+    /// For a view, the step between its first elements.
     known: FxHashMap<ValueId, Step>,
 }
 
 impl<'a> Steps<'a> {
-    pub(super) fn new(variance: &'a Variance, index: ValueId) -> Self {
-        Self { variance, known: FxHashMap::from_iter([(index, Step::Constant(1))]) }
+    pub(super) fn new(storage: &'a Storage, variance: &'a Variance, index: ValueId) -> Self {
+        Self { storage, variance, known: FxHashMap::from_iter([(index, Step::Constant(1))]) }
     }
 
     pub(super) fn of(&self, atom: Atom) -> Step {
@@ -72,15 +74,24 @@ impl<'a> Steps<'a> {
         self.known.insert(result, step);
     }
 
+    pub(super) fn note_view(&mut self, result: ValueId, array: Atom, start: &[Atom]) {
+        self.known.insert(result, self.between_places(array, start));
+    }
+
     /// The step, in elements, between the places that an indexing names.
     pub(super) fn between_places(&self, array: Atom, indices: &[Atom]) -> Step {
-        let steps: Vec<_> = indices.iter().map(|&index| self.of(index)).collect();
-        let (&last, outer) = steps.split_last().expect("an array has a dimension");
-        match self.variance.class(array) {
-            _ if steps.contains(&Step::Irregular) => Step::Irregular,
-            _ if outer.iter().any(|&step| step != SAME) => Step::Invariant,
-            Class::Uniform => last,
-            Class::Private if last == SAME => Step::NEXT,
+        let between_arrays = match self.variance.class(array) {
+            Class::Uniform => SAME,
+            Class::Private => Step::NEXT,
+            _ => array.value().and_then(|it| self.known.get(&it)).map_or(Step::Invariant, |&it| it),
+        };
+        let steps = indices.iter().map(|&index| self.of(index)).enumerate();
+        let moving: Vec<_> = steps.filter(|&(_, step)| step != SAME).collect();
+        let unit_axis = self.storage.likely_unit_axis(array, indices.len());
+        match moving[..] {
+            [] => between_arrays,
+            [(axis, step)] if between_arrays == SAME && Some(axis) == unit_axis => step,
+            _ if moving.iter().any(|&(_, step)| step == Step::Irregular) => Step::Irregular,
             _ => Step::Invariant,
         }
     }

@@ -5,7 +5,7 @@
 //! parameter, and goes round until no edge or call contradicts it.
 
 use la_arena::ArenaMap;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::{jumps, yielded};
 use crate::join_ir::{Atom, BlockId, Function, Loop, Operation, Program, Stmt, StmtKind, ValueId};
@@ -21,6 +21,8 @@ pub(in crate::lir) struct Storage {
     /// Arrays whose neighbouring elements may not be neighbours in memory.
     strided: FxHashSet<ValueId>,
     allocated: FxHashSet<ValueId>,
+    /// For each view, the axis that runs along the rows of what it views, if any does.
+    row_axes: FxHashMap<ValueId, Option<usize>>,
 }
 
 impl Storage {
@@ -62,6 +64,12 @@ impl Storage {
     /// Whether the innermost stride is one element.
     pub(in crate::lir) fn is_unit(&self, array: Atom) -> bool {
         array.value().is_none_or(|value| !self.strided.contains(&self.origin(value)))
+    }
+
+    /// The dimension, of so many, in which neighbours are likely to be neighbours in memory.
+    pub(super) fn likely_unit_axis(&self, array: Atom, rank: usize) -> Option<usize> {
+        let viewed = array.value().and_then(|value| self.row_axes.get(&self.origin(value)));
+        viewed.copied().unwrap_or(Some(rank - 1))
     }
 
     /// Whether an array is the whole of a buffer that a statement of this function allocates.
@@ -141,6 +149,9 @@ impl Walk<'_> {
                 return self.rename(result, array);
             }
             Operation::View { array, ref view } => {
+                let rows = self.this.likely_unit_axis(array, view.start.len());
+                let row_axis = view.axes.iter().position(|axis| Some(axis.along) == rows);
+                self.this.row_axes.insert(result, row_axis);
                 let last = view.axes.last().expect("a view has an axis");
                 self.this.is_unit(array)
                     && last.along + 1 == view.start.len()

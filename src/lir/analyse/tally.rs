@@ -28,11 +28,12 @@ pub(super) fn tally<'p>(
     kernel: &Kernel<'p>,
     variance: &Variance,
 ) -> Totals {
+    let steps = Steps::new(planner.storage, variance, kernel.params[0]);
     let mut tally = Tally {
         planner,
         kernel,
         variance,
-        steps: Steps::new(variance, kernel.params[0]),
+        steps,
         is_masked: false,
         totals: Totals::default(),
         row_reads: BTreeMap::new(),
@@ -316,6 +317,10 @@ impl<'p> Tally<'_, 'p> {
                     };
                     self.totals.per_lane += times * (scalar_cost(&stmt.kind) + moves);
                 }
+            }
+            Operation::View { array, ref view } => {
+                self.steps.note_view(stmt.results[0], array, &view.start);
+                self.totals.per_vector += times;
             }
             Operation::Copy { array } => {
                 let is_apart = self.variance.class(array) == Class::Varying;
