@@ -1,8 +1,8 @@
 -- What the compiler implements itself. These specifications make the module `intrinsics`.
 
 val tabulate 'a : (n: i64) -> (i64 -> a) -> *[n]a
-val reduce [n] 'a : (a -> a -> a) -> a -> [n]a -> a
-val reduce_comm [n] 'a : (a -> a -> a) -> a -> [n]a -> a
+val reduce [n] 'a : (a -> a -> a) -> a -> [n]a -> *a
+val reduce_comm [n] 'a : (a -> a -> a) -> a -> [n]a -> *a
 val scan [n] 'a : (a -> a -> a) -> a -> [n]a -> *[n]a
 val filter [n] 'a : (a -> bool) -> [n]a -> *[]a
 val partition [n] 'a : (a -> bool) -> [n]a -> ?[k].([k]a, [n - k]a)

@@ -7,7 +7,7 @@ use smallvec::SmallVec;
 use super::error::{Conflict, Problem};
 use super::layout::Kind;
 use super::ownership::Boundary;
-use super::signature::{Arrow, Mismatch, Mode, Modes, Release};
+use super::signature::{Arrow, Mismatch, Mode, Modes};
 use super::{Aliases, Checker, Leaf};
 use crate::diagnostics::Span;
 use crate::hir::{
@@ -108,20 +108,28 @@ impl Checker<'_> {
         self.conform(&given, declared, span)
     }
 
-    /// The rule Match. A pin that a functor's argument may release becomes a requirement.
+    /// The rule Match. A clean leaf is as good as a fresh one. What a functor's argument may
+    /// make up for becomes a requirement.
     pub(super) fn conform(
         &mut self,
         given: &Modes,
         declared: &Modes,
         span: Span,
     ) -> Result<(), Mismatch> {
-        let mut pins = Vec::new();
-        given.conform(&self.layouts, declared, &mut pins)?;
-        if let Some(pin) = pins.iter().find(|pin| pin.release == Release::Never) {
-            return Err(Mismatch::Pinned(pin.value));
+        let (mut starred, mut pins) = (Vec::new(), Vec::new());
+        given.conform(&self.layouts, declared, &mut starred)?;
+        for (kind, mode) in starred {
+            let (is_fresh, own) = (mode.is_fresh || mode.is_clean, mode.all_pins());
+            if (is_fresh && own.is_empty()) || self.presume_number(kind, span) {
+                continue;
+            }
+            if is_fresh {
+                pins.extend(own);
+            } else if !self.presume_parameter(kind, span) {
+                return Err(Mismatch::NotFresh);
+            }
         }
-        pins.into_iter().for_each(|pin| self.require_release(pin, span));
-        Ok(())
+        self.require_released(pins, span).map_err(Mismatch::Pinned)
     }
 
     /// Reads `(f a) b` as `f a b`, and so too `b |> f a` and `f a <| b` if `f a` consumes.

@@ -6,7 +6,7 @@ use super::fix::Site;
 use super::ownership::{Boundary, Obstacle};
 use super::signature::Mismatch;
 use crate::diagnostics::{Diagnostic, SourceMap, Span};
-use crate::hir::{Name, Program, ValueId};
+use crate::hir::{AbstractId, Name, Program, ValueId};
 
 /// A longer chain of names is shown by its two ends.
 const MAX_NAMES: usize = 8;
@@ -74,6 +74,11 @@ pub(super) enum Problem {
     Requirement {
         part: ValueId,
         constant: ValueId,
+        needed_at: Span,
+    },
+    /// A functor needs the type `ty` of its parameter to hold no array, but it may.
+    NotScalar {
+        ty: AbstractId,
         needed_at: Span,
     },
 }
@@ -191,6 +196,14 @@ impl Error {
                     .label(needed_at, "the functor needs to own it here")
                     .label(program[constant].span, "the constant");
                 (diagnostic, Some("put a `copy` where the functor needs to own the value".into()))
+            }
+            &Problem::NotScalar { ty, needed_at } => {
+                let name = &program[ty].name;
+                let message = format!("the functor is safe only if `{name}` holds no array");
+                let diagnostic = Diagnostic::error("alias/not-scalar", message)
+                    .label(span, format!("with this argument, `{name}` may hold one"))
+                    .label(needed_at, "the functor takes a value of that type for fresh here");
+                (diagnostic, Some("put a `copy` where the functor needs a fresh value".into()))
             }
         }
     }

@@ -16,6 +16,14 @@ type Wanted<'w> = &'w dyn Fn(usize) -> bool;
 impl Checker<'_> {
     /// Checks an expression, and gives the alias sets of its value. All of them are alive.
     pub(super) fn expr(&mut self, id: ExprId) -> Aliases {
+        let mut aliases = self.evaluate(id);
+        if let Some(needed_at) = self.presumes_numbers {
+            self.renew_numbers(id, &mut aliases, needed_at);
+        }
+        aliases
+    }
+
+    fn evaluate(&mut self, id: ExprId) -> Aliases {
         let &Expr { ref kind, ty, span } = &self.program[id];
         match kind {
             ExprKind::Literal(_) => Aliases::new(),

@@ -5,20 +5,38 @@
 //! an application can [release](Release). A check that fails only because of such pins passes,
 //! and becomes a [`Requirement`] on every argument.
 
+use std::cell::LazyCell;
+use std::mem::{Discriminant, discriminant};
+
+use indexmap::IndexMap;
+use itertools::Itertools;
+use rustc_hash::FxBuildHasher;
+
 use super::Checker;
 use super::error::Problem;
 use super::layout::{Kind, Slot};
 use super::signature::{Modes, Pin, Release};
 use crate::diagnostics::Span;
-use crate::hir::{AbstractKind, Application, ApplicationId, FunctorId, Link, Part, ValueId};
+use crate::hir::{
+    AbstractId, AbstractKind, Application, ApplicationId, FunctorKind, Link, Part, Program, ValueId,
+};
 
-/// A pin that the application of a functor must release.
+/// The first requirement of each kind on each part of a parameter.
+pub(super) type Requirements = IndexMap<(Part, Discriminant<Need>), Requirement, FxBuildHasher>;
+
+/// What every application of a functor must give.
 #[derive(Clone, Copy)]
 pub(super) struct Requirement {
-    pin: Pin,
-    functor: Option<FunctorId>,
+    need: Need,
     /// The check in the body that relies on it.
     span: Span,
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Need {
+    Released(Pin),
+    /// This type of the parameter holds no array: see [`super::scalar`].
+    Scalar(AbstractId),
 }
 
 impl Checker<'_> {
@@ -38,55 +56,72 @@ impl Checker<'_> {
     /// `pin` as it is recorded on a leaf. Nothing is held by a type that turns out to have no leaves.
     pub(super) fn pin_on(&self, pin: Pin, slot: &Slot) -> Pin {
         match (pin.release, slot.kind) {
-            (Release::Never, Kind::Abstract(ty))
-                if self.program.link(Part::Type(ty)).is_some_and(is_parameter) =>
-            {
+            (Release::Never, Kind::Abstract(ty)) if is_parameter(self.program, ty) => {
                 Pin { release: Release::Leafless(ty), ..pin }
             }
             _ => pin,
         }
     }
 
-    /// Records that the check at `span` holds only if `pin` is released.
-    pub(super) fn require_release(&mut self, pin: Pin, span: Span) {
-        let home = self.program.home(releaser(pin).expect("the pin can be released"));
-        self.requirements.entry(home.key).or_insert(Requirement { pin, functor: home.owner, span });
+    /// Records that the check at `span` holds only if `need` is met.
+    pub(super) fn require(&mut self, need: Need, span: Span) {
+        let part = match need {
+            Need::Released(pin) => releaser(pin).expect("the pin can be released"),
+            Need::Scalar(ty) => Part::Type(ty),
+        };
+        self.requirements.entry((part, discriminant(&need))).or_insert(Requirement { need, span });
     }
 
-    /// Checks the arguments of an application against the requirements of its functor.
-    pub(super) fn functor_application(&mut self, id: ApplicationId) {
-        let application = &self.program[id];
-        for (key, &argument) in &application.arguments {
-            let (requirement, remaining) = match (argument, self.requirements.get(key)) {
-                // What a functor that is passed on will be applied to is not known here.
-                (Part::Functor(functor), _) => {
-                    let own = self
-                        .requirements
-                        .values()
-                        .filter(|requirement| requirement.functor == Some(functor));
-                    let Some(&requirement) = own.min_by_key(|requirement| requirement.span) else {
-                        continue;
-                    };
-                    (requirement, vec![Pin { release: Release::Never, ..requirement.pin }])
+    /// Checks each requirement against every application that may give its part an argument.
+    ///
+    /// A functor that is passed on can be applied by code that comes before it, so this waits for
+    /// all bodies. Where an application does not name a defined functor, it counts for every one
+    /// that has the same keys. An argument that is itself a parameter adds a requirement.
+    pub(super) fn check_requirements(&mut self) {
+        let program = self.program;
+        let arguments = program.applications.values().flat_map(|application| {
+            application.arguments.keys().map(move |&key| (key, application))
+        });
+        let by_key = LazyCell::new(|| arguments.into_group_map());
+        let mut next = 0;
+        while let Some((&(part, _), &requirement)) = self.requirements.get_index(next) {
+            next += 1;
+            let home = program.home(part);
+            for application in by_key.get(&home.key).into_iter().flatten() {
+                let is_linked = matches!(program[application.functor].kind, FunctorKind::Linked(_));
+                if is_linked || home.owner == Some(application.functor) {
+                    self.meet(requirement, application, application.arguments[&home.key]);
                 }
-                (_, Some(&requirement)) => {
-                    (requirement, self.resolve(requirement.pin, application))
-                }
-                (_, None) => continue,
-            };
-            match remaining.iter().find(|pin| pin.release == Release::Never) {
-                Some(pin) => {
-                    let (part, needed_at) = (requirement.pin.value, requirement.span);
-                    self.report(
-                        application.span,
-                        Problem::Requirement { part, constant: pin.value, needed_at },
-                    );
-                }
-                None => remaining
-                    .into_iter()
-                    .for_each(|pin| self.require_release(pin, requirement.span)),
             }
         }
+    }
+
+    fn meet(&mut self, requirement: Requirement, application: &Application, argument: Part) {
+        let needed_at = requirement.span;
+        match (requirement.need, argument) {
+            (Need::Released(pin), _) => {
+                let remaining = self.resolve(pin, application);
+                if let Err(constant) = self.require_released(remaining, needed_at) {
+                    let problem = Problem::Requirement { part: pin.value, constant, needed_at };
+                    self.report(application.span, problem);
+                }
+            }
+            (Need::Scalar(ty), Part::Type(given)) => {
+                if !self.presume(given, needed_at) {
+                    self.report(application.span, Problem::NotScalar { ty, needed_at });
+                }
+            }
+            (Need::Scalar(_), _) => unreachable!("the argument for a type is a type"),
+        }
+    }
+
+    /// Requires all of `pins` to be released, or gives a constant whose pin never is.
+    pub(super) fn require_released(&mut self, pins: Vec<Pin>, span: Span) -> Result<(), ValueId> {
+        if let Some(pin) = pins.iter().find(|pin| pin.release == Release::Never) {
+            return Err(pin.value);
+        }
+        pins.into_iter().for_each(|pin| self.require(Need::Released(pin), span));
+        Ok(())
     }
 
     /// The signature of `id`, which is the value `inner` of a functor's body in an application.
@@ -133,6 +168,6 @@ fn releaser(pin: Pin) -> Option<Part> {
     }
 }
 
-fn is_parameter(link: Link<Part>) -> bool {
-    matches!(link, Link::Param)
+pub(super) fn is_parameter(program: &Program, ty: AbstractId) -> bool {
+    matches!(program[ty].kind, AbstractKind::Linked(Link::Param))
 }

@@ -11,14 +11,28 @@ use super::layout::Kind;
 use super::signature::{Arrow, Mode, Modes, Pin, Release};
 use super::{Aliases, Body, Callee, Checker, Leaf};
 use crate::diagnostics::Span;
-use crate::hir::{Function, Link, Target, TypeId, ValueId, ValueKind};
+use crate::hir::{ExprKind, Function, Instance, Link, Target, TypeId, ValueId, ValueKind};
 
 impl Checker<'_> {
-    /// Checks a definition or a forward, and records its signature.
+    /// Checks a definition or a forward, and records its signature. One that fails gets a second
+    /// chance under the rule Scalar.
     pub(super) fn value(&mut self, id: ValueId) {
+        let (errors, requirements) = (self.errors.len(), self.requirements.len());
+        let mut modes = self.check_value(id);
+        if let Some(error) = self.errors.get(errors) {
+            self.presumes_numbers = Some(error.subject.span);
+            self.errors.truncate(errors);
+            self.requirements.truncate(requirements);
+            modes = self.check_value(id);
+            self.presumes_numbers = None;
+        }
+        self.record(id, modes);
+    }
+
+    fn check_value(&mut self, id: ValueId) -> Modes {
         self.body = Body::new();
         let value = &self.program[id];
-        let modes = match &value.kind {
+        match &value.kind {
             ValueKind::Definition(definition)
                 if definition.function.params.is_empty() && !self.is_computed(id) =>
             {
@@ -37,8 +51,7 @@ impl Checker<'_> {
                 self.forward(id, given, *site)
             }
             _ => unreachable!("only definitions and forwards are items"),
-        };
-        self.record(id, modes);
+        }
     }
 
     /// A constant with a size parameter counts as a function, called at each use.
@@ -134,7 +147,14 @@ impl Checker<'_> {
             self.forbid_pins_if_strict(&mode, body.span);
             mode
         });
-        let modes = Modes { leaves: leaves.collect(), ty: self.program[id].scheme.ty };
+        let mut modes = Modes { leaves: leaves.collect(), ty: self.program[id].scheme.ty };
+        // Another name for a function is as clean as it is, which applying it does not show.
+        if let ExprKind::Instance(Instance { target: Target::Value(original), .. }) = body.kind
+            && self.layouts.arrow(self.program[original].scheme.ty).is_some()
+        {
+            let original = self.signature(original);
+            modes.inherit_cleanness(&self.layouts, &original);
+        }
         let Some(annotation) = &function.result else { return modes };
         let modes = self.declare(annotation, &modes);
         // Futhark lets a `*` in a payload pass, and it promises nothing here.

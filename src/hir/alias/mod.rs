@@ -16,6 +16,7 @@
 //! | [`call`], [`apply`] | Disjoint, Saturate, Match; Call, Self |
 //! | [`flow`] | Flow, Stage |
 //! | [`items`], [`functor`] | Recur, Pin |
+//! | [`scalar`] | Scalar |
 //!
 //! [`explain`] turns a broken rule into an [`error`], with a [`fix`].
 
@@ -37,6 +38,7 @@ mod loops;
 mod ownership;
 mod pattern;
 mod report;
+mod scalar;
 mod signature;
 #[cfg(test)]
 mod tests;
@@ -50,12 +52,13 @@ use smallvec::SmallVec;
 use self::block::Target;
 use self::error::Error;
 use self::flow::Flow;
-use self::functor::Requirement;
+use self::functor::Requirements;
 use self::graph::{Graph, Set};
 use self::layout::Layouts;
 use self::ownership::{Boundary, Consumption, Scope, Use};
+use self::scalar::Conditions;
 use self::signature::{Arrow, Modes};
-use super::{Item, Name, Part, PatId, Program, TypeParamId, ValueId, VarId};
+use super::{AbstractId, Item, Name, PatId, Program, TypeParamId, ValueId, VarId};
 use crate::diagnostics::{Diagnostic, SourceMap, Span};
 
 /// Checks every definition. With `is_strict`, only written signatures count.
@@ -104,8 +107,10 @@ struct Checker<'a> {
     is_strict: bool,
     layouts: Layouts<'a>,
     signatures: FxHashMap<ValueId, Rc<Modes>>,
-    /// What functors need of their arguments, by the key of the part of the parameter.
-    requirements: FxHashMap<Part, Requirement>,
+    requirements: Requirements,
+    conditions: FxHashMap<AbstractId, Conditions>,
+    /// While a definition is checked under the rule Scalar, where it failed without.
+    presumes_numbers: Option<Span>,
     errors: Vec<Error>,
     body: Body,
 }
@@ -131,22 +136,29 @@ struct Body {
 
 impl<'a> Checker<'a> {
     fn new(program: &'a Program, sources: &'a SourceMap, is_strict: bool) -> Self {
-        let (signatures, requirements, errors) = Default::default();
-        let (layouts, body) = (Layouts::new(program), Body::new());
-        Self { program, sources, is_strict, layouts, signatures, requirements, errors, body }
+        Self {
+            program,
+            sources,
+            is_strict,
+            layouts: Layouts::new(program),
+            signatures: FxHashMap::default(),
+            requirements: Requirements::default(),
+            conditions: FxHashMap::default(),
+            presumes_numbers: None,
+            errors: Vec::new(),
+            body: Body::new(),
+        }
     }
 
     /// Calls `checked` on each value while its alias sets are still there.
     fn run(mut self, mut checked: impl FnMut(&mut Self, ValueId)) -> Result<(), Vec<Diagnostic>> {
         for &item in &self.program.order {
-            match item {
-                Item::Value(value) => {
-                    self.value(value);
-                    checked(&mut self, value);
-                }
-                Item::Application(application) => self.functor_application(application),
+            if let Item::Value(value) = item {
+                self.value(value);
+                checked(&mut self, value);
             }
         }
+        self.check_requirements();
         if self.errors.is_empty() {
             return Ok(());
         }

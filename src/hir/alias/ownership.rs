@@ -5,6 +5,7 @@ use smallvec::SmallVec;
 
 use super::error::{Conflict, Demand};
 use super::fix::Site;
+use super::functor::Need;
 use super::graph::{Cause, Origin, Root, Set};
 use super::layout::Slot;
 use super::signature::{Arrow, Pin, Release};
@@ -221,7 +222,7 @@ impl Checker<'_> {
             return false;
         }
         for &(pin, _) in &claim.pins {
-            self.require_release(pin, leaf.span);
+            self.require(Need::Released(pin), leaf.span);
         }
         true
     }

@@ -2,7 +2,7 @@
 
 use std::rc::Rc;
 
-use super::layout::{Kind, Layouts};
+use super::layout::{Kind, Layouts, Slot};
 use crate::hir::{AbstractId, Mark, Program, Type, TypeId, ValueId};
 
 #[derive(Clone, Debug, PartialEq)]
@@ -199,6 +199,12 @@ impl Modes {
         self
     }
 
+    /// Is clean wherever `original` is, of which this is an instance.
+    pub(super) fn inherit_cleanness(&mut self, layouts: &Layouts, original: &Self) {
+        let original = original.transfer(layouts, self.ty);
+        self.combine(&original, &|own, original| own.is_clean |= original.is_clean);
+    }
+
     /// Promises no more than `other` does, which has the same type.
     pub(super) fn weaken_to(&mut self, other: &Self) {
         self.combine(other, &|own, other| {
@@ -222,34 +228,37 @@ impl Modes {
     }
 
     /// The rule Match: these modes may consume less and be fresher than `declared`, never the
-    /// reverse. A clean leaf is as good as a fresh one. Collects the pins that stand in the way
-    /// of a declared `*`.
+    /// reverse. Collects the leaves that stand for a declared `*`, which are still to be judged.
     pub(super) fn conform(
         &self,
         layouts: &Layouts,
         declared: &Self,
-        pins: &mut Vec<Pin>,
+        starred: &mut Vec<(Kind, Mode)>,
     ) -> Result<(), Mismatch> {
         for pairing in layouts.align(self.ty, declared.ty) {
-            let (given, wanted) = (&self.leaves[pairing.left], &declared.leaves[pairing.right]);
+            let (given, wanted) =
+                (&self.leaves[pairing.left.clone()], &declared.leaves[pairing.right.clone()]);
             if wanted.iter().any(|leaf| leaf.is_fresh) {
-                if !given.iter().all(|leaf| leaf.is_fresh || leaf.is_clean) {
-                    return Err(Mismatch::NotFresh);
+                let (own, others) = (layouts.slots(self.ty), layouts.slots(declared.ty));
+                match (given, &own[pairing.left]) {
+                    // The declared type tells what a variable stands for.
+                    ([mode], [Slot { kind: Kind::Variable(_), .. }]) => starred
+                        .extend(others[pairing.right].iter().map(|slot| (slot.kind, mode.clone()))),
+                    (_, own) => starred.extend(own.iter().map(|it| it.kind).zip(given.to_vec())),
                 }
-                pins.extend(given.iter().flat_map(Mode::all_pins));
             }
             if let ([Mode { arrow: Some(given), .. }], [Mode { arrow: Some(wanted), .. }]) =
                 (given, wanted)
             {
-                given.conform(layouts, wanted, pins)?;
+                given.conform(layouts, wanted, starred)?;
                 continue;
             }
             // A type variable or an abstract type forgets the modes of a function.
             for arrow in given.iter().filter_map(|leaf| leaf.arrow.as_ref()) {
-                arrow.conform(layouts, &arrow.without_modes(layouts), pins)?;
+                arrow.conform(layouts, &arrow.without_modes(layouts), starred)?;
             }
             for arrow in wanted.iter().filter_map(|leaf| leaf.arrow.as_ref()) {
-                arrow.without_modes(layouts).conform(layouts, arrow, pins)?;
+                arrow.without_modes(layouts).conform(layouts, arrow, starred)?;
             }
         }
         Ok(())
@@ -285,14 +294,14 @@ impl Arrow {
         &self,
         layouts: &Layouts,
         declared: &Self,
-        pins: &mut Vec<Pin>,
+        starred: &mut Vec<(Kind, Mode)>,
     ) -> Result<(), Mismatch> {
         let has_storage =
             |param: &Modes| layouts.slots(param.ty).iter().any(|slot| slot.kind != Kind::Function);
         if self.consumes && !declared.consumes && has_storage(&declared.param) {
             return Err(Mismatch::Consumes);
         }
-        declared.param.conform(layouts, &self.param, pins)?;
-        self.result.conform(layouts, &declared.result, pins)
+        declared.param.conform(layouts, &self.param, starred)?;
+        self.result.conform(layouts, &declared.result, starred)
     }
 }

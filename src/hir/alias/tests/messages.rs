@@ -253,6 +253,25 @@ def h (a: *[]i32) = loop s = 0 for i < 2 do s + (set a i)[0]",
 }
 
 #[test]
+fn a_type_that_is_presumed_scalar() {
+    check(
+        "module f (X: {type t}) : {val same : X.t -> *X.t} = { def same x = x }
+module m = f { type t = [3]i64 }",
+        expect![[r#"
+            error[alias/not-scalar]: the functor is safe only if `X.t` holds no array
+             --> test.fut:2:14
+              |
+            1 | module f (X: {type t}) : {val same : X.t -> *X.t} = { def same x = x }
+              |        - the functor takes a value of that type for fresh here
+            2 | module m = f { type t = [3]i64 }
+              |              ^^^^^^^^^^^^^^^^^^^ with this argument, `X.t` may hold one
+              |
+              = help: put a `copy` where the functor needs a fresh value
+        "#]],
+    );
+}
+
+#[test]
 fn functors() {
     check(
         "module f (X: {val get : i64 -> [3]i64}) = { def g = X.get 0 with [0] = 1 }

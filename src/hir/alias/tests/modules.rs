@@ -120,3 +120,87 @@ fn strict_refuses_to_return_an_abstract_constant() {
     accepts(&program);
     rejects("returns-constant", &format!("{program} -- strict"));
 }
+
+#[test]
+fn a_functor_with_requirements_can_be_passed_on() {
+    let program = |argument, through| {
+        format!(
+            "module type source = {{ val get : i64 -> [3]i64 }}
+             module type maker = (X: source) -> {{ val make : i64 -> *[3]i64 }}
+             module once (F: maker) (X: source) = F X
+             module twice (F: (X: source) -> {{ val make : i64 -> *[3]i64 }}) (X: source) = once F X
+             module cleared (X: source) = {{ def make i = X.get i with [0] = 0 }}
+             module m = {through} cleared {{ def get : i64 -> [3]i64 = {argument} }}"
+        )
+    };
+    for through in ["once", "twice"] {
+        accepts(&program("\\i -> [i, i, i]", through));
+        rejects("pinned-argument", &program("const (iota 3)", through));
+    }
+}
+
+#[test]
+fn a_requirement_binds_only_the_functor_that_has_it() {
+    accepts(
+        "module type source = { val get : i64 -> [3]i64 }
+         module type reader = (X: source) -> { val read : i64 -> i64 }
+         module writes : reader = \\(X: source) -> { def read i = (X.get i with [0] = 0)[1] }
+         module reads : reader = \\(X: source) -> { def read i = (X.get i)[1] }
+         module m = reads { def get : i64 -> [3]i64 = const (iota 3) }",
+    );
+}
+
+/// `from_prim` modules whose type is a number, a hidden pair of numbers, and an array.
+fn numbers() -> String {
+    let module = |header: &str, ty: &str, zero: &str| {
+        let sources = "i8 i16 i32 i64 u8 u16 u32 u64 f16 f32 f64 bool".split(' ');
+        let members: String = sources.map(|ty| format!(" def {ty} _ : t = {zero}")).collect();
+        format!("module {header} : from_prim = {{ type t = {ty} {members} }}\n")
+    };
+    module("pair (T: from_prim)", "(T.t, T.t)", "(T.i8 0, T.i8 0)")
+        + &module("digits", "[2]i8", "[0, 0]")
+}
+
+#[test]
+fn a_number_is_fresh_where_it_holds_no_array() {
+    for body in [
+        "def same (x: T.t) : *T.t = x",
+        "def twins (x: T.t) : *(T.t, T.t) = (x, x)",
+        "def shift (xs: *[]T.t) = xs with [0] = xs[1]",
+        "module m : { val same : T.t -> *T.t } = { def same x = x }",
+    ] {
+        let program = |argument| {
+            format!(
+                "{} module inner (T: from_prim) = {{ {body} }}
+                 module outer (T: from_prim) = inner (pair T)
+                 module m = {argument}",
+                numbers()
+            )
+        };
+        accepts(&program("inner f32"));
+        accepts(&program("outer (pair i8)"));
+        rejects("not-scalar", &program("inner digits"));
+        rejects("not-scalar", &program("outer digits"));
+    }
+}
+
+#[test]
+fn only_a_specification_presumes_that_another_type_is_scalar() {
+    let functor = "module f (M: ops) : { val same : M.t -> *M.t } = { def same x = x }";
+    accepts(&format!("{OPS} {functor} module m = f ints"));
+    rejects("not-scalar", &format!("{OPS} {functor} module m = f rows"));
+    rejects("mode-mismatch", &format!("{OPS} {functor} -- strict"));
+    rejects("not-fresh", &format!("{OPS} module f (M: ops) = {{ def same (x: M.t) : *M.t = x }}"));
+}
+
+#[test]
+fn another_name_for_a_clean_function_is_clean() {
+    let program = |function| {
+        format!(
+            "module m : {{ val fold [n] 'a : (a -> a -> a) -> a -> [n]a -> *a }} =
+               {{ def fold = {function} }}"
+        )
+    };
+    accepts(&program("reduce"));
+    rejects("mode-mismatch", &program("foldl"));
+}
