@@ -29,7 +29,7 @@ impl Gift {
 /// The leaves of all arguments.
 #[derive(Default)]
 pub(crate) struct Arguments<'p, 'py> {
-    leaves: Vec<Leaf>,
+    leaves: Vec<Leaf<'p>>,
     /// The arrays that are given away.
     pub(crate) gifts: Vec<GivenArray<'p, 'py>>,
     /// Whether anything is given away, so that the call cannot be made twice.
@@ -42,10 +42,11 @@ pub(crate) struct GivenArray<'p, 'py> {
     subject: &'p str,
 }
 
-enum Leaf {
+enum Leaf<'p> {
     Empty,
     Owned(Value),
-    Lent(Imported),
+    /// With the subject of its parameter.
+    Lent(Imported, &'p str),
 }
 
 /// Where in the arguments an object stands.
@@ -72,8 +73,10 @@ impl<'p, 'py> Arguments<'p, 'py> {
     /// Moves out what is owned, and lends the rest.
     pub(crate) fn pass(&mut self) -> PyResult<Vec<Argument<'_>>> {
         let arguments = self.leaves.iter_mut().map(|leaf| match leaf {
-            Leaf::Lent(lent) => Argument::from_bytes(lent.elem, lent.shape(), lent.bytes())
-                .ok_or_else(|| refuse("an array of bools", "it has bytes other than 0 and 1")),
+            Leaf::Lent(lent, subject) => {
+                Argument::from_bytes(lent.elem, lent.shape(), lent.bytes())
+                    .ok_or_else(|| refuse(subject, "its bools have bytes other than 0 and 1"))
+            }
             _ => match std::mem::replace(leaf, Leaf::Empty) {
                 Leaf::Owned(value) => Ok(value.into()),
                 _ => unreachable!("every leaf is filled, and is passed once"),
@@ -144,7 +147,7 @@ impl<'p, 'py> Arguments<'p, 'py> {
         object: &Bound<'py, PyAny>,
         kind: Kind,
         place: Place<'p>,
-    ) -> PyResult<Leaf> {
+    ) -> PyResult<Leaf<'p>> {
         refuse_masks(object, place)?;
         let imported = Imported::of(object, kind);
         if !place.is_given {
@@ -152,7 +155,7 @@ impl<'p, 'py> Arguments<'p, 'py> {
                 None => Imported::of(&convert(object, kind, place)?, kind),
                 fitting => fitting,
             };
-            return Ok(Leaf::Lent(imported.expect("a converted array fits")));
+            return Ok(Leaf::Lent(imported.expect("a converted array fits"), place.subject));
         }
         let given = imported.and_then(|it| Some((it.addresses(), it.into_array()?)));
         let (addresses, array) = given.ok_or_else(|| {
@@ -168,7 +171,7 @@ impl<'p, 'py> Arguments<'p, 'py> {
     fn refuse_overlaps(&self) -> PyResult<()> {
         for GivenArray { addresses, subject, .. } in &self.gifts {
             let spans = self.leaves.iter().filter_map(|leaf| match leaf {
-                Leaf::Lent(lent) => Some(lent.bytes().as_ptr_range()),
+                Leaf::Lent(lent, _) => Some(lent.bytes().as_ptr_range()),
                 Leaf::Owned(Value::Array(array)) => Some(array.bytes().as_ptr_range()),
                 _ => None,
             });

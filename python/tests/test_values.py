@@ -128,7 +128,7 @@ def test_a_lossy_conversion_names_its_parameter(program, ty, value):
         (lambda p: p.add(np.ma.masked_equal(ints(1, 2), 2), [1, 2]), "xs.*masked"),
         (lambda p: p.box(np.ma.masked, 1), "w.*masked"),
         (lambda p: p.read(1), "expected a handle of type"),
-        (lambda p: p.of_bool(True, np.array([2], np.uint8).view(bool)), "other than 0 and 1"),
+        (lambda p: p.of_bool(True, np.uint8([2]).view(bool)), "xs.*other than 0 and 1"),
     ],
 )
 def test_a_wrong_argument_is_explained(program, call, message):

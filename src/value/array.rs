@@ -13,6 +13,11 @@ pub(crate) trait Storage: Send + Sync {
     fn exclusive(&mut self) -> Option<*mut [u8]> {
         None
     }
+
+    /// The same bytes, if it is safe to write any bytes there.
+    fn writable(&mut self) -> Option<&mut [u8]> {
+        None
+    }
 }
 
 impl<T: bytemuck::NoUninit + Send + Sync> Storage for Vec<T> {
@@ -23,6 +28,23 @@ impl<T: bytemuck::NoUninit + Send + Sync> Storage for Vec<T> {
     fn exclusive(&mut self) -> Option<*mut [u8]> {
         let length = size_of_val(self.as_slice());
         Some(ptr::slice_from_raw_parts_mut(self.as_mut_ptr().cast(), length))
+    }
+}
+
+/// A copy of some bytes, aligned for any type.
+struct Words(Vec<u64>);
+
+impl Storage for Words {
+    fn bytes(&self) -> &[u8] {
+        self.0.bytes()
+    }
+
+    fn exclusive(&mut self) -> Option<*mut [u8]> {
+        self.0.exclusive()
+    }
+
+    fn writable(&mut self) -> Option<&mut [u8]> {
+        Some(bytemuck::cast_slice_mut(&mut self.0))
     }
 }
 
@@ -39,7 +61,7 @@ impl<O: AsRef<[u8]> + AsMut<[u8]> + Send + Sync> Storage for Foreign<O> {
     }
 }
 
-/// An immutable array in row-major order. Clones share their elements.
+/// An array in row-major order. Clones share their elements, and never see each other change.
 #[derive(Clone)]
 pub struct Array {
     elem: PrimType,
@@ -71,7 +93,7 @@ impl Array {
     pub(crate) fn copied(elem: PrimType, shape: Vec<usize>, bytes: &[u8]) -> Self {
         let mut words = vec![0_u64; bytes.len().div_ceil(8)];
         bytemuck::cast_slice_mut(&mut words)[..bytes.len()].copy_from_slice(bytes);
-        Self::new(elem, shape, Arc::new(words))
+        Self::new(elem, shape, Arc::new(Words(words)))
     }
 
     /// The array that shares the elements from the address `start` on, if that is one of ours.
@@ -162,6 +184,20 @@ impl Array {
             return self;
         }
         Self::copied(self.elem, self.shape.clone(), self.bytes())
+    }
+
+    /// Overwrites the elements from the position `start` on. The first write may have to copy the
+    /// array, and later ones do only if it has been shared since.
+    pub(super) fn write(&mut self, start: usize, elements: impl Iterator<Item = Scalar>) {
+        let size = self.elem.bytes();
+        let Some(memory) = Arc::get_mut(&mut self.storage).and_then(Storage::writable) else {
+            *self = Self::copied(self.elem, self.shape.clone(), self.bytes());
+            return self.write(start, elements);
+        };
+        let places = memory[self.offset + start * size..].chunks_exact_mut(size);
+        for (place, element) in places.zip(elements) {
+            place.copy_from_slice(&element.bits().to_le_bytes()[..size]);
+        }
     }
 
     /// The element at a position in row-major order.

@@ -29,13 +29,11 @@ impl Value {
         Some(Self::tabulate(self.kind().elem, shape, |position| self.get(start + position)))
     }
 
-    /// A copy with `row` at `indices`, unless they are out of bounds or it has another shape.
-    pub(crate) fn with_row(&self, indices: &[usize], row: &Self) -> Option<Self> {
-        let start = self.row_start(indices)?;
-        let replaced = start..start + element_count(row.shape());
-        let element = |at| if replaced.contains(&at) { row.get(at - start) } else { self.get(at) };
-        (self.shape()[indices.len()..] == *row.shape())
-            .then(|| Self::tabulate(self.kind().elem, self.shape(), element))
+    /// Writes `row`, which has the right shape, at `indices`, which are in bounds.
+    pub(crate) fn set_row(&mut self, indices: &[usize], row: &Self) {
+        let start = self.row_start(indices).expect("the indices are in bounds");
+        let Self::Array(array) = self else { panic!("only an array has rows") };
+        array.write(start, row.scalars());
     }
 
     fn row_start(&self, indices: &[usize]) -> Option<usize> {

@@ -155,3 +155,23 @@ fn arrays_that_are_read_start_on_a_cache_line() {
         assert_eq!((found.as_slice::<i32>().unwrap().as_ptr().addr() % 64, &found), (0, &value));
     }
 }
+
+#[test]
+fn a_row_is_set_in_place_unless_the_array_is_shared() {
+    let numbers = |shape: &[usize], first: i128| {
+        Value::tabulate(PrimType::I16, shape, |at| Scalar::int(PrimType::I16, first + at as i128))
+    };
+    let address = |value: &Value| match value {
+        Value::Array(array) => array.bytes().as_ptr(),
+        Value::Scalar(_) => panic!("the value is an array"),
+    };
+    let mut grid = numbers(&[2, 2], 0);
+    grid.set_row(&[0], &numbers(&[2], 5));
+    let before = address(&grid);
+    grid.set_row(&[1, 0], &numbers(&[], 7));
+    assert_eq!(address(&grid), before);
+    let shared = grid.clone();
+    grid.set_row(&[1, 1], &numbers(&[], 8));
+    assert_eq!(grid, numbers(&[2, 2], 5));
+    assert_eq!(shared.row(&[1, 1]), Some(numbers(&[], 3)));
+}

@@ -37,12 +37,14 @@ impl State {
     }
 
     pub(super) fn set(&mut self, name: &str, element: &str, indices: &[&str]) -> Reply {
-        let array = self.variable(name)?;
-        let (indices, old) = array.element(indices)?;
-        let pairs = array.leaves.iter().zip(self.leaves(element, &old.ty)?);
-        let leaves: Option<_> = pairs.map(|(leaf, row)| leaf.with_row(&indices, row)).collect();
-        let leaves = leaves.ok_or("the element has another shape than those of the array")?;
-        self.replace(name, Some(Variable { ty: array.ty.clone(), leaves }));
+        let (indices, old) = self.variable(name)?.element(indices)?;
+        let rows = self.leaves(element, &old.ty)?.to_vec();
+        if !old.leaves.iter().map(Value::shape).eq(rows.iter().map(Value::shape)) {
+            return Err("the element has another shape than those of the array".into());
+        }
+        for (leaf, row) in self.leaves_mut(name).iter_mut().zip(&rows) {
+            leaf.set_row(&indices, row);
+        }
         Ok(Vec::new())
     }
 

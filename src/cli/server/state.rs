@@ -86,6 +86,12 @@ impl State {
         }
     }
 
+    /// The leaves of a variable that [`Self::variable`] has given.
+    pub(super) fn leaves_mut(&mut self, name: &str) -> &mut [Value] {
+        let variable = self.variables.get_mut(name).and_then(Option::as_mut);
+        &mut variable.expect("the variable has been looked up").leaves
+    }
+
     /// Puts the variables `names` in the places of `parts` among `leaves`.
     pub(super) fn assemble(
         &self,
