@@ -203,11 +203,19 @@ impl Compiler<'_> {
         let tuning = checked.tuning.clone().map_or_else(|| tuning::read(path), Ok)?;
         let mut tuning = tuning::parse(path, &tuning)?;
         tuning::overrule(&mut tuning, &self.options.tuning, hir)?;
-        let (mir, interfaces) = mir::specialise(hir, sources, &entries, &tuning)
-            .map_err(|errors| Error::stopped(sources, errors))?;
-        self.dumper.dump("mir", &mir)?;
-        verify("specialise", || mir::verify(&mir));
-        join_ir::stale_sizes::check(&mir).map_err(|errors| Error::stopped(sources, errors))?;
+        let stopped = |errors| Error::stopped(sources, errors);
+        let mut timing = mir::SizeTiming::Late;
+        let (mir, interfaces) = loop {
+            let (mir, interfaces) =
+                mir::specialise(hir, sources, &entries, &tuning, timing).map_err(stopped)?;
+            self.dumper.dump("mir", &mir)?;
+            verify("specialise", || mir::verify(&mir));
+            match (join_ir::stale_sizes::check(&mir), timing) {
+                (Ok(()), _) => break (mir, interfaces),
+                (Err(_), mir::SizeTiming::Late) => timing = mir::SizeTiming::Early,
+                (Err(errors), mir::SizeTiming::Early) => return Err(stopped(errors)),
+            }
+        };
         #[cfg(feature = "ownership")]
         if self.dumper.wants("plan") {
             self.dumper.dump("plan", PlanReport::of(&mir, sources))?;

@@ -69,6 +69,7 @@ pub(super) trait Fold: Sized {
             Size::Node(op, parts) => {
                 Size::Node(op, parts.iter().map(|&part| self.size(part)).collect())
             }
+            Size::Type(ty) => Size::Type(self.ty(ty)),
             _ => return size,
         };
         self.types().size(rebuilt)

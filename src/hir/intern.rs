@@ -126,7 +126,7 @@ impl Types {
     pub(super) fn size(&mut self, size: Size) -> SizeId {
         let own = match size {
             Size::Any => Has::ANY_SIZE,
-            Size::Literal(_) | Size::Node(..) => Has::SIZE,
+            Size::Literal(_) | Size::Node(..) | Size::Type(_) => Has::SIZE,
             Size::Var(_) | Size::Instance(Instance { target: Target::Local(_), .. }) => {
                 Has::SIZE | Has::VAR
             }
@@ -194,6 +194,7 @@ impl Types {
             Node::Size(size) => match &self[size] {
                 Size::Instance(instance) => instance.args.nodes().for_each(each),
                 Size::Node(_, parts) => parts.iter().for_each(|&part| each(part.into())),
+                &Size::Type(ty) => each(ty.into()),
                 Size::Literal(_) | Size::Var(_) | Size::Any | Size::Infer(_) | Size::Written(_) => {
                 }
             },

@@ -7,8 +7,8 @@ use itertools::Itertools;
 use rustc_hash::FxBuildHasher;
 
 use super::{
-    Arguments, Mark, Name, Program, Scheme, Size, SizeId, SizeOp, Target, Type, TypeId, VarId,
-    is_tuple,
+    Arguments, Mark, Name, PathStep, Program, Scheme, Size, SizeId, SizeOp, Target, Type, TypeId,
+    VarId, is_tuple,
 };
 use crate::ast::RangeKind;
 use crate::primitive::{Op, PrimType};
@@ -179,7 +179,7 @@ impl<'a> Show<'a> {
             Size::Literal(value) => return value.to_string(),
             &Size::Var(var) => return self.var(var),
             Size::Instance(instance) => return self.target(instance.target),
-            Size::Any | Size::Written(_) => return String::new(),
+            Size::Any | Size::Written(_) | Size::Type(_) => return String::new(),
             unsolved @ Size::Infer(_) => {
                 return format!("d{}", number(&mut self.unnamed_sizes, unsolved.clone()));
             }
@@ -205,17 +205,23 @@ impl<'a> Show<'a> {
             SizeOp::Project(field) => (format!("{}.{field}", self.size_at(parts[0], atom)), atom),
             SizeOp::Array => (format!("[{}]", self.sizes(parts, 0, ", ")), atom),
             SizeOp::Index(subscripts) => {
-                let (array, mut rest) = (self.size_at(parts[0], atom), parts[1..].iter());
-                let mut next = |is_there: bool| {
-                    let part = is_there.then(|| rest.next()).flatten();
-                    part.map_or(String::new(), |&part| self.size(part))
+                let array = self.size_at(parts[0], atom);
+                (array + &self.path(&[PathStep::Index(subscripts.clone())], &parts[1..]), atom)
+            }
+            SizeOp::Update(path) => {
+                let (source, path) = (self.size_at(parts[0], 1), self.path(path, &parts[2..]));
+                let (path, value) = (path.trim_start_matches('.'), self.size_at(parts[1], 1));
+                (format!("{source} with {path} = {value}"), 0)
+            }
+            SizeOp::Construct(name) => match &parts[..parts.len() - 1] {
+                [] => (format!("#{name}"), atom),
+                payload => (format!("#{name} {}", self.sizes(payload, atom, " ")), APPLICATION),
+            },
+            SizeOp::Coerce => {
+                let Size::Type(ty) = self.program[parts[1]] else {
+                    unreachable!("a coercion has a type")
                 };
-                let mut shown = subscripts.iter().map(|subscript| match *subscript {
-                    None => next(true),
-                    Some([start, end, false]) => [start, end].map(&mut next).join(":"),
-                    Some(bounds) => bounds.map(&mut next).join(":"),
-                });
-                (format!("{array}[{}]", shown.join(", ")), atom)
+                (format!("{} :> {}", self.size_at(parts[0], 1), self.ty(ty)), 0)
             }
             SizeOp::Range(kind) => {
                 let (end, first) = parts.split_last().expect("a range has an end");
@@ -235,13 +241,33 @@ impl<'a> Show<'a> {
                 };
                 (format!("({operator} {})", self.size_at(parts[1], APPLICATION)), atom)
             }
-            SizeOp::Fields(names) => (format!("(.{})", names.iter().format(".")), atom),
+            SizeOp::Selector(path) => {
+                (format!("(.{})", self.path(path, parts).trim_start_matches('.')), atom)
+            }
             SizeOp::If => {
                 let [condition, then, otherwise] = [0, 1, 2].map(|i| self.size(parts[i]));
                 (format!("if {condition} then {then} else {otherwise}"), 0)
             }
         };
         if place > fits { format!("({text})") } else { text }
+    }
+
+    fn path(&mut self, path: &[PathStep], operands: &[SizeId]) -> String {
+        let mut operands = operands.iter();
+        let mut next = |is_there: bool| {
+            let operand = is_there.then(|| operands.next()).flatten();
+            operand.map_or(String::new(), |&operand| self.size(operand))
+        };
+        let mut subscript = |subscript: &Option<[bool; 3]>| match *subscript {
+            None => next(true),
+            Some([start, end, false]) => [start, end].map(&mut next).join(":"),
+            Some(bounds) => bounds.map(&mut next).join(":"),
+        };
+        let step = |step: &PathStep| match step {
+            PathStep::Field(name) => format!(".{name}"),
+            PathStep::Index(all) => format!("[{}]", all.iter().map(&mut subscript).join(", ")),
+        };
+        path.iter().map(step).collect()
     }
 
     fn sizes(&mut self, sizes: &[SizeId], place: u8, separator: &str) -> String {

@@ -77,6 +77,8 @@ pub(crate) enum Size {
     Var(VarId),
     Instance(Instance),
     Node(SizeOp, Arc<[SizeId]>),
+    /// The last part of a node whose other parts do not tell its type.
+    Type(TypeId),
     /// A size that is different at each call, and is read from the function's arguments.
     /// Found only in the arguments of an [`Instance`], and in written types.
     Any,
@@ -95,21 +97,46 @@ pub(crate) enum SizeOp {
     /// One part for each field, in [`field_order`].
     Record(Arc<[Name]>),
     Project(Name),
-    /// At least one element.
+    /// The elements, or the type if there are none.
     Array,
-    /// The first part, indexed by the others, which are integers of any type. A subscript that is
-    /// a slice says which of its start, end and stride are among them.
-    Index(Arc<[Option<[bool; 3]>]>),
+    /// The first part, indexed by the others.
+    Index(Subscripts),
+    /// `a with path = v`, from `a`, `v` and the operands of the path. It updates a copy.
+    Update(Path),
+    /// The payload, and the type.
+    Construct(Name),
+    /// The value, and the type.
+    Coerce,
     /// The start, perhaps the second element, and the end.
     Range(RangeKind),
     /// A built-in operator as a function. It has no parts.
     Operator(Op),
     /// `(op y)`, from the operator and `y`.
     Section,
-    /// `(.a.b)`. It has no parts.
-    Fields(Arc<[Name]>),
+    /// `(.a[i])`, from the operands of the path.
+    Selector(Path),
     /// The condition and the two branches.
     If,
+}
+
+/// The steps to a part of a value, without their operands, which are integers of any type.
+pub(crate) type Path = Arc<[PathStep]>;
+
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub(crate) enum PathStep {
+    Field(Name),
+    Index(Subscripts),
+}
+
+/// An index has one operand. A slice says which of its start, end and stride are operands.
+pub(crate) type Subscripts = Arc<[Option<[bool; 3]>]>;
+
+impl PathStep {
+    pub(crate) fn operand_count(&self) -> usize {
+        let Self::Index(subscripts) = self else { return 0 };
+        let count = |bounds: [bool; 3]| bounds.into_iter().filter(|&is_there| is_there).count();
+        subscripts.iter().map(|subscript| subscript.map_or(1, count)).sum()
+    }
 }
 
 /// A use of a name that has a [`Scheme`].

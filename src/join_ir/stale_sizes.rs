@@ -1,4 +1,4 @@
-//! Refuses a program that computes a size from an array which it has already consumed.
+//! Finds a size that is computed from an array which has already been consumed.
 //!
 //! The alias checker proves every read that is written as an expression. A size in a type is
 //! computed where it is first needed, which only specialising finds out, so its reads are proved

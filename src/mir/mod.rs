@@ -32,7 +32,7 @@ pub(crate) use operation::{Axis, Check, Operation, Storage, View};
 pub(crate) use program::{
     Entry, FuncId, Global, GlobalId, Inline, Program, Signature, Site, SiteId, Type,
 };
-pub(crate) use specialise::{Tuning, specialise};
+pub(crate) use specialise::{SizeTiming, Tuning, specialise};
 pub(crate) use sweep::{Monoid, Output, Scan, Sweep, Translate};
 pub(crate) use verify::verify;
 

@@ -151,7 +151,7 @@ pub(super) fn word(span: Span, problem: Problem) -> Diagnostic {
         .help("declare a size parameter such as `[n]` and use it here"),
         Problem::InvalidSize => {
             error("type/invalid-size", "this expression cannot be a size".into(), "in this type")
-                .note("a size cannot bind names, loop, update, coerce or hold a constructor")
+                .note("a size cannot hold a `let`, a lambda, a `match` or a loop")
                 .help("bind it with `let` first")
         }
         Problem::SizeMentionsVar { name, declared } => error(

@@ -162,6 +162,13 @@ impl Specialiser<'_> {
         }
     }
 
+    pub(super) fn copy(&mut self, value: &Value) -> Value {
+        value.map_leaves(&mut |leaf| match leaf.is_array() {
+            true => self.builder.operation(leaf, Operation::Copy { array: leaf.operand }),
+            false => leaf.clone(),
+        })
+    }
+
     /// Like [`Self::coerce`], but the payloads of all constructors must have the right sizes.
     pub(super) fn check_sizes(&mut self, value: &Value, shape: &Shape) -> Result<Value> {
         let checked = self.map_extents(shape, value, &mut |this, extent| {

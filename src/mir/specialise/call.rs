@@ -17,7 +17,7 @@ use super::pattern::consumes;
 use super::value::{Callee, Closure, Generics, Value};
 use super::{CALL_DEPTH, Context, Specialiser};
 use crate::hir::{
-    self, Definition, ExprId, Frame, Scheme, Target, Type, ValueId, ValueKind, VarId,
+    self, Definition, ExprId, Frame, PathStep, Scheme, Target, Type, ValueId, ValueKind, VarId,
 };
 use crate::mir::Inline;
 use crate::primitive::Member;
@@ -158,7 +158,8 @@ impl<'a> Specialiser<'a> {
             Callee::Intrinsic(_, arity) => *arity,
             Callee::Op(op, ty) => ty.map_or(2, |ty| op.params(ty).len()),
             Callee::Section => 3,
-            Callee::Fold(..) | Callee::Fields(_) | Callee::Hole(_) => 1,
+            Callee::Selector(path) => 1 + path.iter().map(PathStep::operand_count).sum::<usize>(),
+            Callee::Fold(..) | Callee::Hole(_) => 1,
         };
         let Some((last, rest)) = args.split_at_checked(arity - closure.args.len()) else {
             let mut partial = closure.reopened();
@@ -180,8 +181,9 @@ impl<'a> Specialiser<'a> {
                 })?
             }
             Callee::Section => self.apply(&args[0], &[args[2].clone(), args[1].clone()])?,
-            Callee::Fields(names) => {
-                names.iter().fold(&args[0], |record, name| record.field(name)).clone()
+            Callee::Selector(path) => {
+                let (base, operands) = args.split_last().expect("a selector takes a value");
+                self.follow(base, path, operands)
             }
             Callee::Hole(result) => self.placeholder(result, false)?,
         };

@@ -6,10 +6,9 @@ use itertools::Itertools;
 
 use super::env::{Bound, EnvId};
 use super::error::Result;
-use super::select::Step;
 use super::shape::{Dim, Shape};
 use super::value::{Sum, Value};
-use super::{Context, Specialiser};
+use super::{Context, SizeTiming, Specialiser};
 use crate::hir::{
     self, Attr, Binding, ExprId, ExprKind, Name, NewSize, Notation, Size, TypeId, field_order,
 };
@@ -23,6 +22,9 @@ impl<'a> Specialiser<'a> {
         let hir::Expr { kind, ty, span } = &hir[id];
         self.at(*span, |this| {
             this.spend(1)?;
+            if this.size_timing == SizeTiming::Early {
+                this.anticipate_sizes(*ty, env)?;
+            }
             let value = this.nested(1, |this| this.expr_kind(kind, *ty, env))?;
             this.bind_new_sizes(id, &value, env)?;
             let is_settled = match kind {
@@ -70,10 +72,8 @@ impl<'a> Specialiser<'a> {
             }
             ExprKind::Access(base, step) => {
                 let base = self.expr(*base, env)?;
-                match self.step(step, env)? {
-                    Step::Field(name) => base.field(name).clone(),
-                    Step::Index(subscripts) => self.index(&base, &subscripts),
-                }
+                let step = self.step(step, env)?;
+                self.access(&base, &step)
             }
             ExprKind::Update { source, path, value } => {
                 let path: Vec<_> = path.iter().map(|step| self.step(step, env)).try_collect()?;
@@ -198,11 +198,22 @@ impl<'a> Specialiser<'a> {
             }
         }
         let payload = self.exprs(payload, env)?;
+        self.variant(&Shape::Sum(variants.into()), name, payload)
+    }
+
+    /// The value of the sum type `shape` that has this constructor and payload.
+    pub(super) fn variant(
+        &mut self,
+        shape: &Shape,
+        name: &Name,
+        payload: Vec<Value>,
+    ) -> Result<Value> {
+        let Shape::Sum(variants) = shape else { panic!("a constructor makes a sum") };
         if !shape.is_data() {
             return Ok(Value::Variant(name.clone(), Rc::from(payload)));
         }
         let chosen = variants.iter().position(|(variant, _)| variant == name);
-        self.sum_of(&variants, chosen.expect("the type has the constructor"), payload)
+        self.sum_of(variants, chosen.expect("the type has the constructor"), payload)
     }
 
     /// The sum of the given variants whose constructor is `chosen`.

@@ -65,10 +65,7 @@ impl Specialiser<'_> {
                 let row = generics.types[0].clone().into();
                 self.placeholder(&Shape::Array(Dim::Known(args[0].operand()), row), false)?
             }
-            Intrinsic::Copy => args[0].map_leaves(&mut |leaf| match leaf.is_array() {
-                true => self.builder.operation(leaf, Operation::Copy { array: leaf.operand }),
-                false => leaf.clone(),
-            }),
+            Intrinsic::Copy => self.copy(&args[0]),
             Intrinsic::Opaque => self.opaque(&args[0]),
             Intrinsic::Zip | Intrinsic::Unzip => args[0].clone(),
             Intrinsic::Concat => {

@@ -97,6 +97,7 @@ impl Walk<'_> {
                 Size::Var(var) => self.add(Node::Var, [*var]),
                 Size::Instance(instance) => self.instance(instance),
                 Size::Node(_, parts) => self.add(Node::Size, parts.iter().copied()),
+                Size::Type(ty) => self.add(Node::Type, [*ty]),
                 Size::Literal(_) | Size::Any | Size::Infer(_) | Size::Written(_) => {}
             },
             Node::Var(_) | Node::Param(_) => {}

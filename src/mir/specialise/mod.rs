@@ -64,17 +64,28 @@ const MAX_RANK: usize = 255;
 /// The values that replace expressions marked `#[param(name)]`, by name.
 pub(crate) type Tuning = FxHashMap<String, i64>;
 
+/// When a size that is written in a type is computed.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum SizeTiming {
+    /// Where it is first needed. Most are never computed, because some array has them by then.
+    Late,
+    /// Before the outermost expression whose type has it, which may consume what it reads.
+    Early,
+}
+
 /// Gives the program of `entries`, and an interface for each of them.
 pub(crate) fn specialise(
     hir: &hir::Program,
     sources: &SourceMap,
     entries: &[&hir::Entry],
     tuning: &Tuning,
+    size_timing: SizeTiming,
 ) -> Result<(Program<Function>, Vec<Interface>), Vec<Diagnostic>> {
     let mut specialiser = Specialiser {
         hir,
         sources,
         tuning,
+        size_timing,
         linker: Linker::new(hir),
         envs: Envs::default(),
         codes: FxHashMap::default(),
@@ -111,6 +122,7 @@ struct Specialiser<'a> {
     hir: &'a hir::Program,
     sources: &'a SourceMap,
     tuning: &'a Tuning,
+    size_timing: SizeTiming,
     linker: Linker<'a>,
     envs: Envs,
     /// Every function met so far, by its body.

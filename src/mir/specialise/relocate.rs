@@ -17,7 +17,7 @@ use super::error::Result;
 use super::shape::{Dim, Shape};
 use super::value::{Callee, Closure, Generics, Leaf, Value};
 use super::{CALL_DEPTH, Specialiser};
-use crate::hir::{ExprId, Frame, Intrinsic, Name, TypeParamId, VarId};
+use crate::hir::{ExprId, Frame, Intrinsic, Name, Path, TypeParamId, VarId};
 use crate::mir::{Inline, Type};
 use crate::primitive::{Op, PrimType, Scalar};
 
@@ -41,6 +41,7 @@ pub(super) enum Token {
     Op(Op, Option<PrimType>),
     Fold(Op, Scalar),
     Section,
+    Selector(Path),
     /// A closure of a constant, which lives as long as the specialiser.
     Closed(*const Closure),
     /// The closure that was met at this position among them.
@@ -140,10 +141,7 @@ impl<'s, 'a> Relocator<'s, 'a> {
             Callee::Op(op, ty) => self.key.push(Token::Op(*op, *ty)),
             Callee::Fold(op, neutral) => self.key.push(Token::Fold(*op, *neutral)),
             Callee::Section => self.key.push(Token::Section),
-            Callee::Fields(names) => {
-                self.key.push(Token::Group(names.len()));
-                self.key.extend(names.iter().cloned().map(Token::Name));
-            }
+            Callee::Selector(path) => self.key.push(Token::Selector(path.clone())),
             Callee::Hole(result) => self.describe(result),
         }
         let Generics { types, sizes } = &*closure.generics;

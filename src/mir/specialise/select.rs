@@ -7,7 +7,7 @@ use super::builder::Contents;
 use super::env::EnvId;
 use super::error::Result;
 use super::value::{Leaf, Value};
-use crate::hir::{self, ExprId};
+use crate::hir::{self, ExprId, PathStep};
 use crate::mir::{Axis, Operand, Operation, View};
 use crate::primitive::{Op, PrimType};
 use crate::value::Fault;
@@ -50,6 +50,32 @@ impl Specialiser<'_> {
             }
         });
         subscripts.try_collect().map(Step::Index)
+    }
+
+    /// The steps of a path in a size, with their `operands` put in.
+    pub(super) fn steps<'p>(&mut self, path: &'p [PathStep], operands: &[Value]) -> Vec<Step<'p>> {
+        let mut operands = operands.iter().map(|operand| self.builder.widen(operand.leaf()));
+        let mut next = |is_there: bool| is_there.then(|| operands.next()).flatten();
+        let mut subscript = |bounds: &Option<[bool; 3]>| match bounds.map(|it| it.map(&mut next)) {
+            Some([start, end, stride]) => Subscript::Slice { start, end, stride },
+            None => Subscript::At(next(true).expect("each subscript has its operands")),
+        };
+        let step = |step: &'p PathStep| match step {
+            PathStep::Field(name) => Step::Field(name),
+            PathStep::Index(all) => Step::Index(all.iter().map(&mut subscript).collect()),
+        };
+        path.iter().map(step).collect()
+    }
+
+    pub(super) fn follow(&mut self, base: &Value, path: &[PathStep], operands: &[Value]) -> Value {
+        self.steps(path, operands).iter().fold(base.clone(), |part, step| self.access(&part, step))
+    }
+
+    pub(super) fn access(&mut self, base: &Value, step: &Step) -> Value {
+        match step {
+            Step::Field(name) => base.field(name).clone(),
+            Step::Index(subscripts) => self.index(base, subscripts),
+        }
     }
 
     pub(super) fn index(&mut self, array: &Value, subscripts: &[Subscript]) -> Value {

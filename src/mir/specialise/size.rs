@@ -3,15 +3,12 @@
 //! A size has no value, and these functions give `None`, if it mentions a variable that is not
 //! bound yet or that differs from one value of the type to the next.
 
-use itertools::Itertools;
-
 use super::env::{Bound, EnvId};
 use super::error::{Reason, Result};
-use super::select::Subscript;
-use super::shape::Dim;
+use super::shape::{Dim, Shape};
 use super::value::{Callee, Closure, Value};
 use super::{Context, Specialiser};
-use crate::hir::{Size, SizeId, SizeOp, Target, VarId};
+use crate::hir::{PathStep, Size, SizeId, SizeOp, Target, TypeId, VarId};
 use crate::mir::{Operand, Operation, Rvalue, Stmt};
 use crate::primitive::Op;
 
@@ -48,6 +45,17 @@ impl Specialiser<'_> {
         let size = self.within(context, |this| this.size_of(dim))?;
         let body = self.builder.close();
         Ok(size.map(|size| self.builder.zero_on_failure(body, size, self.context.span)))
+    }
+
+    /// Computes the sizes of a value of type `ty` that is about to be made, as far as they have
+    /// values yet. This adds no failure, since there can be no such value without them.
+    pub(super) fn anticipate_sizes(&mut self, ty: TypeId, env: EnvId) -> Result<()> {
+        let shape = self.shape(ty, env)?;
+        self.map_extents(&shape, &shape.skeleton(), &mut |this, extent| {
+            let size = if extent.in_payload { None } else { this.size_of(extent.dim)? };
+            Ok(size.unwrap_or(extent.size))
+        })?;
+        Ok(())
     }
 
     /// Notes that `size` has `value` from here to the end of the scope.
@@ -109,6 +117,7 @@ impl Specialiser<'_> {
                 self.builder.in_size = outside;
                 value?
             }
+            Size::Type(_) => unreachable!("a type is read by the node that holds it"),
             Size::Infer(_) | Size::Written(_) => unreachable!("the size has been checked"),
         };
         Ok(value.inspect(|value| self.remember(size, value.clone(), env)))
@@ -128,6 +137,14 @@ impl Specialiser<'_> {
         if effort == Effort::Arithmetic && !is_arithmetic {
             return Ok(None);
         }
+        let (parts, shape) = match parts.split_last() {
+            Some((&last, rest)) if let Size::Type(ty) = self.hir[last] => {
+                let Some(shape) = self.sized_shape(ty, env)? else { return Ok(None) };
+                (rest, Some(shape))
+            }
+            _ => (parts, None),
+        };
+        let typed = || shape.as_ref().expect("the node has a type");
         let strict = if *op == SizeOp::If { &parts[..1] } else { parts };
         let values = strict.iter().map(|&part| self.size(part, env, effort).transpose());
         let Some(values) = values.collect::<Option<Result<Vec<_>>>>().transpose()? else {
@@ -140,25 +157,28 @@ impl Specialiser<'_> {
             SizeOp::Apply => self.apply(&values[0], &values[1..])?,
             SizeOp::Record(names) => Value::record(names.iter().cloned().zip(values).collect()),
             SizeOp::Project(field) => values[0].field(field).clone(),
+            SizeOp::Array if values.is_empty() => self.placeholder(typed(), false)?,
             SizeOp::Array => self.stack(&values),
             SizeOp::Index(subscripts) => {
-                let mut indices = values[1..].iter().map(|index| self.builder.widen(index.leaf()));
-                let mut next = |is_there: bool| is_there.then(|| indices.next()).flatten();
-                let subscript =
-                    |bounds: &Option<[bool; 3]>| match bounds.map(|it| it.map(&mut next)) {
-                        Some([start, end, stride]) => Subscript::Slice { start, end, stride },
-                        None => Subscript::At(next(true).expect("each subscript has its parts")),
-                    };
-                let subscripts = subscripts.iter().map(subscript).collect_vec();
-                self.index(&values[0], &subscripts)
+                self.follow(&values[0], &[PathStep::Index(subscripts.clone())], &values[1..])
             }
+            SizeOp::Update(path) => {
+                let is_in_place = path.iter().any(|step| matches!(step, PathStep::Index(_)));
+                let source = if is_in_place { self.copy(&values[0]) } else { values[0].clone() };
+                let path = self.steps(path, &values[2..]);
+                self.update(&source, &path, values[1].clone())
+            }
+            SizeOp::Construct(name) => self.variant(typed(), name, values)?,
+            SizeOp::Coerce => self.coerce(&values[0], typed())?,
             &SizeOp::Range(kind) => {
                 let second = (values.len() == 3).then(|| values[1].operand());
                 self.range(values[0].leaf(), second, values[values.len() - 1].operand(), kind)
             }
             &SizeOp::Operator(op) => function(Callee::Op(op, None)),
             SizeOp::Section => self.apply(&function(Callee::Section), &values)?,
-            SizeOp::Fields(names) => function(Callee::Fields(names.clone())),
+            SizeOp::Selector(path) => {
+                self.apply(&function(Callee::Selector(path.clone())), &values)?
+            }
             SizeOp::If => self.branch(values[0].operand(), |this, holds| {
                 let arm = this.size(parts[if holds { 1 } else { 2 }], env, effort)?;
                 arm.ok_or(this.refuse(Reason::UnknownSize))
@@ -168,6 +188,17 @@ impl Specialiser<'_> {
             self.builder.size_reads.push(self.context.span);
         }
         Ok(Some(value))
+    }
+
+    /// The shape of `ty` with its sizes computed, if they all have values.
+    fn sized_shape(&mut self, ty: TypeId, env: EnvId) -> Result<Option<Shape>> {
+        let mut is_sized = true;
+        let shape = self.shape(ty, env)?.map_dims(&mut |dim| {
+            let size = self.payload_size(dim)?;
+            is_sized &= size.is_some() || matches!(dim, Dim::Any);
+            Ok(size.map_or(dim, Dim::Known))
+        })?;
+        Ok(is_sized.then_some(shape))
     }
 }
 

@@ -17,7 +17,13 @@ fn try_specialise(text: &str) -> Result<(Program<Function>, Vec<Interface>), Vec
     let mut sources = SourceMap::default();
     let ast = ast::load(Root::Source { path: Path::new("test.fut"), text }, &mut sources).unwrap();
     let (hir, _) = hir::check(&ast).unwrap();
-    specialise(&hir, &sources, &hir.entries.iter().collect_vec(), &Default::default())
+    specialise(
+        &hir,
+        &sources,
+        &hir.entries.iter().collect_vec(),
+        &Default::default(),
+        super::SizeTiming::Late,
+    )
 }
 
 /// The verified MIR of every entry point of a program.

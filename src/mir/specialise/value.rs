@@ -6,14 +6,13 @@
 
 use std::cell::Cell;
 use std::rc::Rc;
-use std::sync::Arc;
 
 use itertools::Itertools;
 use smallvec::SmallVec;
 
 use super::env::EnvId;
 use super::shape::{Dim, Shape};
-use crate::hir::{ExprId, Intrinsic, Name, field_position};
+use crate::hir::{ExprId, Intrinsic, Name, Path, field_position};
 use crate::mir::{Operand, Type};
 use crate::primitive::{Op, PrimType, Scalar};
 
@@ -71,8 +70,8 @@ pub(super) enum Callee {
     Fold(Op, Scalar),
     /// In a size: takes an operator, its right operand and then its left one.
     Section,
-    /// In a size: goes down through fields.
-    Fields(Arc<[Name]>),
+    /// In a size: takes the operands of the path, and then a value to follow it in.
+    Selector(Path),
     /// Stands for a function in code that has already failed. It gives a value of this shape.
     Hole(Shape),
 }

@@ -1,6 +1,7 @@
--- A size cannot reach a consumed array through a branch, even among `var`s.
+-- A size that reaches an array through a branch has the value from before its consumption.
 -- ==
--- error: which it reads, is consumed
+-- input { true [2i64, 0, 0] [1i64, 0, 0] } output { [3i64, 3] }
+-- input { false [2i64, 0, 0] [1i64, 0, 0] } output { [3i64] }
 
 def first (c: bool) (a: [3]i64) (b: [3]i64) = (if c then a else b)[0]
 

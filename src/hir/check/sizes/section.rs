@@ -1,11 +1,11 @@
 //! Recognises the lambdas that stand for sections, which are the only ones that a size may hold.
 
-use crate::hir::{Binding, ExprId, ExprKind, Name, PatKind, Program, Step, VarId};
-use crate::primitive::Op;
+use crate::hir::{Binding, ExprId, ExprKind, PatKind, Program, Step, VarId};
+use crate::primitive::{Op, Scalar};
 
 pub(super) enum Section {
-    /// `(.a.b)`
-    Fields(Vec<Name>),
+    /// `(.a[i])`
+    Selector(Vec<Step>),
     /// `(op right)`, where `op` is a name.
     Named {
         function: ExprId,
@@ -46,19 +46,25 @@ impl Section {
             ExprKind::Apply { function, ref args, .. } => {
                 Some(Self::Named { function, right: right(*args.get(1)?)? })
             }
-            _ if operand.is_none() => fields(program, function.body, param).map(Self::Fields),
+            ExprKind::If { then, otherwise, .. } => Some(match program[otherwise].kind {
+                ExprKind::Literal(value) if value == Scalar::bool(false) => {
+                    Self::BuiltIn { op: Op::And, right: right(then)? }
+                }
+                _ => Self::BuiltIn { op: Op::Or, right: right(otherwise)? },
+            }),
+            _ if operand.is_none() => steps(program, function.body, param).map(Self::Selector),
             _ => None,
         }
     }
 }
 
-fn fields(program: &Program, expr: ExprId, record: VarId) -> Option<Vec<Name>> {
+fn steps(program: &Program, expr: ExprId, base: VarId) -> Option<Vec<Step>> {
     match &program[expr].kind {
-        &ExprKind::Var(var) => (var == record).then(Vec::new),
-        ExprKind::Access(inner, Step::Field(name)) => {
-            let mut names = fields(program, *inner, record)?;
-            names.push(name.clone());
-            Some(names)
+        &ExprKind::Var(var) => (var == base).then(Vec::new),
+        ExprKind::Access(inner, step) => {
+            let mut steps = steps(program, *inner, base)?;
+            steps.push(step.clone());
+            Some(steps)
         }
         _ => None,
     }

@@ -6,10 +6,12 @@ use super::section::Section;
 use super::{Meaning, Sizer};
 use crate::diagnostics::Span;
 use crate::hir::check::error::Source;
+use crate::hir::fold::Fold;
 use crate::hir::intern::Has;
 use crate::hir::{
-    ExprId, ExprKind, Function, Instance, Link, NewSize, PatId, PatKind, Program, Size, SizeId,
-    SizeOp, Step, Subscript, Target, Type, TypeId, ValueId, ValueKind, VarId, field_order,
+    ExprId, ExprKind, Function, Instance, Link, Mark, NewSize, PatId, PatKind, Path, PathStep,
+    Program, Size, SizeId, SizeOp, Step, Subscript, Subscripts, Target, Type, TypeId, ValueId,
+    ValueKind, VarId, field_order,
 };
 use crate::primitive::Member;
 
@@ -46,7 +48,7 @@ impl Sizer<'_, '_> {
     fn term_within(&mut self, expr: ExprId, fuel: &mut u32, may_consume: bool) -> Option<SizeId> {
         *fuel = fuel.checked_sub(1)?;
         let program = &self.checker.program;
-        let mut operator = None;
+        let (mut operator, mut is_typed) = (None, false);
         let (op, parts): (_, Vec<ExprId>) = match &program[expr].kind {
             &ExprKind::Literal(value) => return Some(self.types().size(Size::Literal(value))),
             &ExprKind::Var(var) => {
@@ -86,18 +88,32 @@ impl Sizer<'_, '_> {
                 (SizeOp::Record(names.into()), parts)
             }
             ExprKind::Array(elements) if !elements.is_empty() => (SizeOp::Array, elements.to_vec()),
+            ExprKind::Scalars(_) | ExprKind::Array(_) => {
+                is_typed = true;
+                (SizeOp::Array, Vec::new())
+            }
+            ExprKind::Construct(name, payload) => {
+                is_typed = true;
+                (SizeOp::Construct(name.clone()), payload.to_vec())
+            }
+            &ExprKind::Coerce(value, _) => {
+                is_typed = true;
+                (SizeOp::Coerce, vec![value])
+            }
+            &ExprKind::Update { source, ref path, value } => {
+                let consumes = path.iter().any(|step| matches!(step, Step::Index(_)));
+                if consumes && !may_consume && !is_temporary(program, source) {
+                    return None;
+                }
+                let parts = [source, value].into_iter().chain(path.iter().flat_map(Step::operands));
+                (SizeOp::Update(path_of(path)), parts.collect())
+            }
             ExprKind::Access(record, Step::Field(name)) => {
                 (SizeOp::Project(name.clone()), vec![*record])
             }
             ExprKind::Access(array, step @ Step::Index(subscripts)) => {
-                let bounds = |subscript: &Subscript| match *subscript {
-                    Subscript::At(_) => None,
-                    Subscript::Slice { start, end, stride } => {
-                        Some([start, end, stride].map(|bound| bound.is_some()))
-                    }
-                };
                 let parts = [*array].into_iter().chain(step.operands()).collect();
-                (SizeOp::Index(subscripts.iter().map(bounds).collect()), parts)
+                (SizeOp::Index(subscripts_of(subscripts)), parts)
             }
             &ExprKind::Range { start, second, end, kind } => (
                 SizeOp::Range(kind),
@@ -111,7 +127,10 @@ impl Sizer<'_, '_> {
                 }
             },
             ExprKind::Lambda(_) | ExprKind::Let(..) => match Section::of(program, expr)? {
-                Section::Fields(names) => (SizeOp::Fields(names.into()), Vec::new()),
+                Section::Selector(path) => (
+                    SizeOp::Selector(path_of(&path)),
+                    path.iter().flat_map(Step::operands).collect(),
+                ),
                 Section::Named { function, right } => (SizeOp::Section, vec![function, right]),
                 Section::BuiltIn { op, right } => {
                     operator = Some(op);
@@ -135,6 +154,12 @@ impl Sizer<'_, '_> {
         let mut parts = operator.map(Some).into_iter().chain(parts).collect::<Option<Vec<_>>>()?;
         if op == SizeOp::Apply {
             parts[0] = self.reading_unknown_sizes(parts[0], self.span_of(expr));
+        }
+        if is_typed {
+            // With no type variable left, two such parts match by their sizes alone.
+            let ty = self.type_of(expr);
+            let ty = self.expander(0).ty(ty);
+            parts.push(self.types().size(Size::Type(ty)));
         }
         Some(self.types().size(Size::Node(op, parts.into())))
     }
@@ -189,6 +214,48 @@ impl Sizer<'_, '_> {
         });
         youngest
     }
+}
+
+fn path_of(steps: &[Step]) -> Path {
+    let step = |step: &Step| match step {
+        Step::Field(name) => PathStep::Field(name.clone()),
+        Step::Index(subscripts) => PathStep::Index(subscripts_of(subscripts)),
+    };
+    steps.iter().map(step).collect()
+}
+
+fn subscripts_of(subscripts: &[Subscript]) -> Subscripts {
+    let bounds = |subscript: &Subscript| match *subscript {
+        Subscript::At(_) => None,
+        Subscript::Slice { start, end, stride } => {
+            Some([start, end, stride].map(|bound| bound.is_some()))
+        }
+    };
+    subscripts.iter().map(bounds).collect()
+}
+
+/// Whether `expr` plainly makes storage of its own, so that updating it consumes no variable.
+fn is_temporary(program: &Program, expr: ExprId) -> bool {
+    match program[expr].kind {
+        ExprKind::Scalars(_) | ExprKind::Array(_) | ExprKind::Range { .. } => true,
+        ExprKind::Update { source, .. } => is_temporary(program, source),
+        ExprKind::Apply { function, .. } => matches!(program[function].kind,
+            ExprKind::Instance(Instance { target: Target::Value(value), .. })
+                if has_fresh_result(program, value)),
+        _ => false,
+    }
+}
+
+fn has_fresh_result(program: &Program, value: ValueId) -> bool {
+    let written = match &program[value].kind {
+        ValueKind::Definition(definition) => {
+            definition.function.result.as_ref().map(|it| it.written)
+        }
+        _ => program[value].written,
+    };
+    written.is_some_and(|ty| {
+        matches!(program[program.types.arrows(ty).1], Type::Marked(Mark::Unique, _))
+    })
 }
 
 fn member(program: &Program, expr: ExprId) -> Option<Member> {

@@ -351,6 +351,9 @@ impl Sizer<'_, '_> {
             {
                 zip(&*parts, &*others).all(|(&a, &b)| self.equate(a, b).is_ok())
             }
+            (Size::Type(a), Size::Type(b)) => {
+                self.types().skeleton(a) == self.types().skeleton(b) && self.fit(a, b).is_ok()
+            }
             _ => false,
         }
     }

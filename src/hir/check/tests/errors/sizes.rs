@@ -56,7 +56,7 @@ fn invalid_size() {
         1 | def f (xs: [let n = 1 in n]i8) = xs
           |             ^^^^^^^^^^^^^^ in this type
           |
-          = note: a size cannot bind names, loop, update, coerce or hold a constructor
+          = note: a size cannot hold a `let`, a lambda, a `match` or a loop
           = help: bind it with `let` first
     "#]],
     );
