@@ -164,8 +164,12 @@ impl Checker<'_> {
             Mode { is_fresh: true, allocates: true, .. } => graph.root(Root::Owned, outcome.span),
             Mode { is_fresh: true, .. } => Set::EMPTY,
             // The rule Self: behind an abstract type, one array may be held twice.
-            _ if slot.is_abstract() && !mode.is_clean => {
-                graph.with_tangle(outcome.pool, Tangle::Yes, outcome.span)
+            Mode { is_clean: false, clean_if, .. } if slot.is_abstract() => {
+                let unless = clean_if.iter().map(|&function| Tangle::Unless(function));
+                let tangles = unless.chain(clean_if.is_empty().then_some(Tangle::Yes));
+                let sets: Vec<_> =
+                    tangles.map(|it| graph.with_tangle(outcome.pool, it, outcome.span)).collect();
+                graph.derive(Step::Union, outcome.span, sets)
             }
             _ => outcome.pool,
         };

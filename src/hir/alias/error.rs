@@ -76,6 +76,11 @@ pub(super) enum Problem {
         constant: ValueId,
         needed_at: Span,
     },
+    /// A functor needs the results of a `function` of its parameter to be clean, but they are not.
+    NotClean {
+        function: ValueId,
+        needed_at: Span,
+    },
     /// A functor needs the type `ty` of its parameter to hold no array, but it may.
     NotScalar {
         ty: AbstractId,
@@ -197,10 +202,24 @@ impl Error {
                     .label(program[constant].span, "the constant");
                 (diagnostic, Some("put a `copy` where the functor needs to own the value".into()))
             }
+            &Problem::NotClean { function, needed_at } => {
+                let name = name(function);
+                let message =
+                    format!("the functor is safe only if `{name}` could be declared fresh");
+                let diagnostic = Diagnostic::error("alias/unfit-argument", message)
+                    .label(
+                        span,
+                        format!(
+                            "with this argument, a result of `{name}` may hold one array twice"
+                        ),
+                    )
+                    .label(needed_at, "the functor needs to own it here");
+                (diagnostic, Some("put a `copy` where the functor needs to own the value".into()))
+            }
             &Problem::NotScalar { ty, needed_at } => {
                 let name = &program[ty].name;
                 let message = format!("the functor is safe only if `{name}` holds no array");
-                let diagnostic = Diagnostic::error("alias/not-scalar", message)
+                let diagnostic = Diagnostic::error("alias/unfit-argument", message)
                     .label(span, format!("with this argument, `{name}` may hold one"))
                     .label(needed_at, "the functor takes a value of that type for fresh here");
                 (diagnostic, Some("put a `copy` where the functor needs a fresh value".into()))

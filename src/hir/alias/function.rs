@@ -145,15 +145,19 @@ impl Checker<'_> {
             .map(|(leaf, slot, claim)| self.infer(leaf, slot, claim, span))
             .collect();
         for leaf in overlaps.iter().flat_map(|&(first, second, _)| [first, second]) {
-            (leaves[leaf].is_fresh, leaves[leaf].is_clean) = (false, false);
+            let mode = &mut leaves[leaf];
+            (mode.is_fresh, mode.is_clean, mode.clean_if) = (false, false, Vec::new());
         }
         Summary { modes: Modes { ty, leaves }, claims, overlaps }
     }
 
     fn infer(&mut self, leaf: &Leaf, slot: &Slot, claim: &Claim, span: Span) -> Mode {
-        let is_owned = claim.fault.is_none();
+        let is_owned = claim.fault.is_none() && claim.if_clean.is_empty();
         let mut mode =
             Mode { is_fresh: is_owned, is_clean: is_owned && !self.is_strict, ..Mode::new(None) };
+        if claim.fault.is_none() {
+            mode.clean_if = claim.if_clean.iter().copied().sorted().dedup().collect();
+        }
         if slot.kind == Kind::Function {
             // The pins of a closure are recorded on the results that they reach.
             mode.arrow = Some(self.probe(leaf, slot.ty, span));

@@ -3,7 +3,8 @@
 //! The body of a functor is checked once, without knowing whether a function of its parameter
 //! returns a constant, or whether a type of it holds arrays. It assumes the worst, with pins that
 //! an application can [release](Release). A check that fails only because of such pins passes,
-//! and becomes a [`Requirement`] on every argument.
+//! and becomes a [`Requirement`] on every argument. So does one that fails only because a function
+//! of the parameter is not known to be clean.
 
 use std::cell::LazyCell;
 use std::mem::{Discriminant, discriminant};
@@ -15,7 +16,7 @@ use rustc_hash::FxBuildHasher;
 use super::Checker;
 use super::error::Problem;
 use super::layout::{Kind, Slot};
-use super::signature::{Modes, Pin, Release};
+use super::signature::{Mode, Modes, Pin, Release};
 use crate::diagnostics::Span;
 use crate::hir::{
     AbstractId, AbstractKind, Application, ApplicationId, FunctorKind, Link, Part, Program, ValueId,
@@ -35,6 +36,8 @@ pub(super) struct Requirement {
 #[derive(Clone, Copy)]
 pub(super) enum Need {
     Released(Pin),
+    /// Every result of this function of the parameter is clean.
+    Clean(ValueId),
     /// This type of the parameter holds no array: see [`super::scalar`].
     Scalar(AbstractId),
 }
@@ -47,6 +50,7 @@ impl Checker<'_> {
             modes.change_leaves(self.is_computed(id), &mut |leaf, is_result| {
                 if is_result && !leaf.is_fresh && leaf.arrow.is_none() {
                     leaf.add_pins([Pin { value: id, release }]);
+                    leaf.clean_if.extend((release == Release::Unpinned).then_some(id));
                 }
             });
         }
@@ -67,6 +71,7 @@ impl Checker<'_> {
     pub(super) fn require(&mut self, need: Need, span: Span) {
         let part = match need {
             Need::Released(pin) => releaser(pin).expect("the pin can be released"),
+            Need::Clean(function) => Part::Value(function),
             Need::Scalar(ty) => Part::Type(ty),
         };
         self.requirements.entry((part, discriminant(&need))).or_insert(Requirement { need, span });
@@ -106,6 +111,12 @@ impl Checker<'_> {
                     self.report(application.span, problem);
                 }
             }
+            (Need::Clean(function), _) => match self.cleanness(function, application) {
+                Some(outer) => {
+                    outer.into_iter().for_each(|it| self.require(Need::Clean(it), needed_at))
+                }
+                None => self.report(application.span, Problem::NotClean { function, needed_at }),
+            },
             (Need::Scalar(ty), Part::Type(given)) => {
                 if !self.presume(given, needed_at) {
                     self.report(application.span, Problem::NotScalar { ty, needed_at });
@@ -137,8 +148,32 @@ impl Checker<'_> {
             for pin in std::mem::take(&mut leaf.pins) {
                 leaf.add_pins(self.resolve(pin, application));
             }
+            if !leaf.clean_if.is_empty() {
+                let outer = leaf.clean_if.iter().map(|&it| self.cleanness(it, application));
+                let outer = outer.collect::<Option<Vec<_>>>().map(|outer| outer.concat());
+                leaf.is_clean |= outer.as_ref().is_some_and(Vec::is_empty);
+                leaf.clean_if = outer.into_iter().flatten().sorted().dedup().collect();
+            }
         });
         modes
+    }
+
+    /// What the cleanness of a parameter's `function` still depends on in an application, unless
+    /// the argument is never clean.
+    fn cleanness(&mut self, function: ValueId, application: &Application) -> Option<Vec<ValueId>> {
+        let key = self.program.home(Part::Value(function)).key;
+        let Some(&Part::Value(given)) = application.arguments.get(&key) else {
+            return Some(vec![function]);
+        };
+        let declared = self.program[function].scheme.ty;
+        let mut results = Vec::new();
+        let mut modes = self.signature(given).transfer(&self.layouts, declared);
+        modes.change_leaves(self.is_computed(function), &mut |leaf, is_result| {
+            if is_result && leaf.arrow.is_none() {
+                results.push(leaf.clone());
+            }
+        });
+        Mode::cleanness(&results)
     }
 
     /// What is left of `pin` in an application.

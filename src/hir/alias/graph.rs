@@ -63,9 +63,11 @@ pub(super) enum Step {
 }
 
 /// Whether a set has the element `self`: whether the hidden parts of its value may overlap.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) enum Tangle {
     Yes,
+    /// Only if this function of a functor's parameter is not clean.
+    Unless(ValueId),
     No,
     AsParents,
 }
@@ -107,7 +109,7 @@ pub(super) struct Graph {
 }
 
 impl Set {
-    /// The closure of a function that has captured nothing. Every other set has a root.
+    /// The closure of a function that has captured nothing. Every other set of a value has a root.
     pub(super) const EMPTY: Self = Self(0);
 
     /// How many sets were made between `first` and this one.
@@ -279,18 +281,16 @@ impl Graph {
         found
     }
 
-    /// The ancestor that gives one of `sets` the element `self`, among those where `enter` holds.
-    pub(super) fn tangle(
+    /// The ancestors that may give one of `sets` the element `self`, among those where `enter` holds.
+    pub(super) fn tangles(
         &mut self,
         sets: impl IntoIterator<Item = Set>,
         enter: impl Fn(Set, &Node) -> bool,
-    ) -> Option<Set> {
+    ) -> Vec<(Set, Tangle)> {
         let found =
             self.ancestors(sets, |set, node| enter(set, node) && node.tangle == Tangle::AsParents);
-        found
-            .frontier
-            .into_iter()
-            .find(|&set| enter(set, &self[set]) && self[set].tangle == Tangle::Yes)
+        let entered = found.frontier.into_iter().filter(|&set| enter(set, &self[set]));
+        entered.map(|set| (set, self[set].tangle)).filter(|found| found.1 != Tangle::No).collect()
     }
 
     /// A shortest way down to `set` from an ancestor for which `is_goal` holds.

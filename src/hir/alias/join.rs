@@ -61,13 +61,12 @@ impl Checker<'_> {
             if sets.clone().all_equal() && !graph.is_dead(first.set) {
                 return first.clone();
             }
-            let is_tangled =
-                graph.tangle(sets.clone(), |_, node| node.killed_by.is_some()).is_some();
-            let joined = graph.open(
-                Step::Branch,
-                if is_tangled { Tangle::Yes } else { Tangle::AsParents },
-                span,
-            );
+            let tangles = graph.tangles(sets.clone(), |_, node| node.killed_by.is_some());
+            let joined = graph.open(Step::Branch, Tangle::AsParents, span);
+            for tangle in tangles.into_iter().map(|(_, tangle)| tangle).unique() {
+                let kept = graph.with_tangle(Set::EMPTY, tangle, span);
+                graph.include(joined, kept);
+            }
             let ancestors = graph.ancestors(sets, |_, node| node.killed_by.is_some());
             ancestors.frontier.into_iter().for_each(|alive| graph.include(joined, alive));
             ancestors

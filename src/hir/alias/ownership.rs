@@ -6,7 +6,7 @@ use smallvec::SmallVec;
 use super::error::{Conflict, Demand};
 use super::fix::Site;
 use super::functor::Need;
-use super::graph::{Cause, Origin, Root, Set};
+use super::graph::{Cause, Origin, Root, Set, Tangle};
 use super::layout::Slot;
 use super::signature::{Arrow, Pin, Release};
 use super::{Aliases, Checker, Leaf};
@@ -52,6 +52,8 @@ pub(super) struct Claim {
     pub roots: SmallVec<[Set; 4]>,
     pub pins: Vec<(Pin, Set)>,
     pub global: Option<(ValueId, Set)>,
+    /// The functions of a functor's parameter without whose cleanness it has `self`.
+    pub if_clean: Vec<ValueId>,
     /// What else stands in the way.
     pub fault: Option<Fault>,
 }
@@ -205,14 +207,18 @@ impl Checker<'_> {
             }
         }
         if claim.fault.is_none() && slot.is_abstract() {
-            claim.fault =
-                graph.tangle([set], |set, _| set >= oldest).map(|set| (Obstacle::Tangled, set));
+            for (set, tangle) in graph.tangles([set], |set, _| set >= oldest) {
+                match tangle {
+                    Tangle::Unless(function) => claim.if_clean.push(function),
+                    _ => _ = claim.fault.get_or_insert((Obstacle::Tangled, set)),
+                }
+            }
         }
         claim
     }
 
-    /// Reports what stands in the way of `claim`. Pins that the application of a functor may
-    /// release become requirements instead. Says whether the leaf is owned.
+    /// Reports what stands in the way of `claim`. What the application of a functor may
+    /// remove becomes a requirement instead. Says whether the leaf is owned.
     pub(super) fn require_owned(&mut self, claim: &Claim, leaf: Use, demand: Demand) -> bool {
         let global = claim.global.map(|(constant, set)| (Obstacle::Constant(constant), set));
         let mut lasting = claim.pins.iter().filter(|(pin, _)| pin.release == Release::Never);
@@ -223,6 +229,9 @@ impl Checker<'_> {
         }
         for &(pin, _) in &claim.pins {
             self.require(Need::Released(pin), leaf.span);
+        }
+        for &function in &claim.if_clean {
+            self.require(Need::Clean(function), leaf.span);
         }
         true
     }

@@ -62,7 +62,7 @@ impl Checker<'_> {
             });
             let mut elements: Vec<_> = elements.unique().collect();
             if self.layouts.slots(self.program[var].ty)[leaf].is_abstract()
-                && self.body.graph.tangle([set], |_, _| true).is_some()
+                && !self.body.graph.tangles([set], |_, _| true).is_empty()
             {
                 elements.push("self".into());
             }

@@ -2,6 +2,8 @@
 
 use std::rc::Rc;
 
+use itertools::Itertools;
+
 use super::layout::{Kind, Layouts, Slot};
 use crate::hir::{AbstractId, Mark, Program, Type, TypeId, ValueId};
 
@@ -19,6 +21,9 @@ pub(super) struct Mode {
     pub is_fresh: bool,
     /// Its definition would allow it to be fresh, so it does not overlap itself.
     pub is_clean: bool,
+    /// Unless this is empty: it is clean in each application that gives clean functions for these
+    /// of a functor's parameter. Sorted.
+    pub clean_if: Vec<ValueId>,
     /// Whether it may hold storage that the call allocated. Only a function can lack this,
     /// as one does that is still waiting for some of its written parameters.
     pub allocates: bool,
@@ -63,7 +68,22 @@ pub(super) enum Mismatch {
 
 impl Mode {
     pub(super) fn new(arrow: Option<Rc<Arrow>>) -> Self {
-        Self { is_fresh: false, is_clean: false, allocates: true, pins: Vec::new(), arrow }
+        let (clean_if, pins) = Default::default();
+        Self { is_fresh: false, is_clean: false, clean_if, allocates: true, pins, arrow }
+    }
+
+    /// The functions on whose cleanness that of all `leaves` depends, unless one is never clean.
+    pub(super) fn cleanness<'m>(
+        leaves: impl IntoIterator<Item = &'m Self>,
+    ) -> Option<Vec<ValueId>> {
+        let mut functions = Vec::new();
+        for leaf in leaves.into_iter().filter(|leaf| !leaf.is_fresh && !leaf.is_clean) {
+            if leaf.clean_if.is_empty() {
+                return None;
+            }
+            functions.extend(&leaf.clean_if);
+        }
+        Some(functions.into_iter().sorted().dedup().collect())
     }
 
     pub(super) fn add_pins(&mut self, pins: impl IntoIterator<Item = Pin>) {
@@ -177,6 +197,7 @@ impl Modes {
                         let mut leaf = Mode::new(Arrow::plain(layouts, slot.ty));
                         leaf.is_fresh = sources.iter().all(|source| source.is_fresh);
                         leaf.is_clean = sources.iter().all(|source| source.is_clean);
+                        leaf.clean_if = Mode::cleanness(sources).unwrap_or_default();
                         leaf.add_pins(sources.iter().flat_map(Mode::all_pins));
                         leaf
                     }
@@ -191,6 +212,7 @@ impl Modes {
         let inferred = inferred.transfer(layouts, self.ty);
         self.combine(&inferred, &|declared, inferred| {
             (declared.is_clean, declared.allocates) = (inferred.is_clean, inferred.allocates);
+            declared.clean_if.clone_from(&inferred.clean_if);
             // A declared `*` has been checked against the pins.
             if !declared.is_fresh {
                 declared.pins.clone_from(&inferred.pins);
@@ -202,12 +224,16 @@ impl Modes {
     /// Is clean wherever `original` is, of which this is an instance.
     pub(super) fn inherit_cleanness(&mut self, layouts: &Layouts, original: &Self) {
         let original = original.transfer(layouts, self.ty);
-        self.combine(&original, &|own, original| own.is_clean |= original.is_clean);
+        self.combine(&original, &|own, original| {
+            own.is_clean |= original.is_clean;
+            own.clean_if.clone_from(&original.clean_if);
+        });
     }
 
     /// Promises no more than `other` does, which has the same type.
     pub(super) fn weaken_to(&mut self, other: &Self) {
         self.combine(other, &|own, other| {
+            own.clean_if = Mode::cleanness([&*own, other]).unwrap_or_default();
             own.is_fresh &= other.is_fresh;
             own.is_clean &= other.is_clean;
             own.allocates |= other.allocates;

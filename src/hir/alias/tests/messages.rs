@@ -258,7 +258,7 @@ fn a_type_that_is_presumed_scalar() {
         "module f (X: {type t}) : {val same : X.t -> *X.t} = { def same x = x }
 module m = f { type t = [3]i64 }",
         expect![[r#"
-            error[alias/not-scalar]: the functor is safe only if `X.t` holds no array
+            error[alias/unfit-argument]: the functor is safe only if `X.t` holds no array
              --> test.fut:2:14
               |
             1 | module f (X: {type t}) : {val same : X.t -> *X.t} = { def same x = x }
@@ -278,7 +278,12 @@ fn functors() {
 module m = f { def get : i64 -> [3]i64 = const (iota 3) }
 module n (X: {type t val make : i32 -> t val eat : *t -> i32}) = {
   def g = X.eat (X.make 0)
-}",
+}
+module twins = n { type t = ([1]i32, [1]i32) def make (k: i32) = let a = [k] in (a, a) def eat _ = 0i32 }
+module sealed : {type t val make : i32 -> t val eat : *t -> i32} = {
+  type t = ([1]i32, [1]i32) def make (k: i32) = let a = [k] in (a, a) def eat _ = 0i32
+}
+def h = sealed.eat (sealed.make 0)",
         expect![[r#"
             error[alias/pinned-argument]: this module lets the functor consume the constant `get`
              --> test.fut:2:14
@@ -293,20 +298,31 @@ module n (X: {type t val make : i32 -> t val eat : *t -> i32}) = {
               |
               = help: put a `copy` where the functor needs to own the value
 
-            error[alias/not-consumable]: this value cannot be consumed
-             --> test.fut:4:18
+            error[alias/unfit-argument]: the functor is safe only if `make` could be declared fresh
+             --> test.fut:6:18
               |
             4 |   def g = X.eat (X.make 0)
-              |                  ^^^^^^^^
-              |                  |
-              |                  consumed here
-              |                  this abstract value is not declared fresh, so it may hold one array twice
+              |                  -------- the functor needs to own it here
+            5 | }
+            6 | module twins = n { type t = ([1]i32, [1]i32) def make (k: i32) = let a = [k] in (a, a) def eat _ = 0i32 }
+              |                  ^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^^ with this argument, a result of `make` may hold one array twice
               |
-            help: copy `X.make 0`, at the cost of a whole `X.t` each time it runs
+              = help: put a `copy` where the functor needs to own the value
+
+            error[alias/not-consumable]: this value cannot be consumed
+              --> test.fut:10:21
+               |
+            10 | def h = sealed.eat (sealed.make 0)
+               |                     ^^^^^^^^^^^^^
+               |                     |
+               |                     consumed here
+               |                     this abstract value is not declared fresh, so it may hold one array twice
+               |
+            help: copy `sealed.make 0`, at the cost of a whole `sealed.t` each time it runs
                   or declare that result with `*` in the module type
-              |
-            4 |   def g = X.eat (copy (X.make 0))
-              |                  ++++++        +
+               |
+            10 | def h = sealed.eat (copy (sealed.make 0))
+               |                     ++++++             +
         "#]],
     );
 }

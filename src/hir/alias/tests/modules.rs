@@ -179,8 +179,8 @@ fn a_number_is_fresh_where_it_holds_no_array() {
         };
         accepts(&program("inner f32"));
         accepts(&program("outer (pair i8)"));
-        rejects("not-scalar", &program("inner digits"));
-        rejects("not-scalar", &program("outer digits"));
+        rejects("unfit-argument", &program("inner digits"));
+        rejects("unfit-argument", &program("outer digits"));
     }
 }
 
@@ -188,7 +188,7 @@ fn a_number_is_fresh_where_it_holds_no_array() {
 fn only_a_specification_presumes_that_another_type_is_scalar() {
     let functor = "module f (M: ops) : { val same : M.t -> *M.t } = { def same x = x }";
     accepts(&format!("{OPS} {functor} module m = f ints"));
-    rejects("not-scalar", &format!("{OPS} {functor} module m = f rows"));
+    rejects("unfit-argument", &format!("{OPS} {functor} module m = f rows"));
     rejects("mode-mismatch", &format!("{OPS} {functor} -- strict"));
     rejects("not-fresh", &format!("{OPS} module f (M: ops) = {{ def same (x: M.t) : *M.t = x }}"));
 }
@@ -203,4 +203,50 @@ fn another_name_for_a_clean_function_is_clean() {
     };
     accepts(&program("reduce"));
     rejects("mode-mismatch", &program("foldl"));
+}
+
+const MAKERS: &str = "module type maker = { type t  val make : i32 -> t  val eat : *t -> i32 }
+    module apart : maker = { type t = m.t  def make = m.apart  def eat = m.eat }
+    module twins : maker = { type t = m.t  def make = m.twins  def eat = m.eat }
+    module both (A: maker) (B: maker) : maker = {
+      type t = (A.t, B.t)
+      def make k = (A.make k, B.make k)
+      def eat ((a, b): *t) = A.eat a + B.eat b
+    }";
+
+#[test]
+fn a_functor_may_consume_what_a_clean_argument_gives() {
+    for made in [
+        "X.make 0",
+        "let x = X.make 0 in if c then (let _ = X.eat (copy x) in X.make 1) else x",
+        "let make k = X.make k in make 0",
+        "loop x = X.make 0 for i < 2 do if c then x else X.make i",
+    ] {
+        let program = |argument| {
+            format!(
+                "{TWINS} {MAKERS}
+                 module inner (X: maker) = {{ def f (c: bool) = X.eat ({made}) }}
+                 module outer (Y: maker) = inner (both apart Y)
+                 module n = outer {argument}"
+            )
+        };
+        accepts(&program("apart"));
+        rejects("unfit-argument", &program("twins"));
+    }
+}
+
+#[test]
+fn a_result_is_clean_in_the_applications_whose_arguments_are() {
+    let program = |arguments| {
+        format!("{TWINS} {MAKERS} module n = both {arguments} def f = n.eat (n.make 0)")
+    };
+    accepts(&program("apart (both apart apart)"));
+    rejects("not-consumable", &program("apart (both twins apart)"));
+    rejects(
+        "not-consumable",
+        &program("apart apart")
+            .replace("(A.t, B.t)", "(A.t, A.t)")
+            .replace("B.eat", "A.eat")
+            .replace("(A.make k, B.make k)", "let a = A.make k in (a, a)"),
+    );
 }
