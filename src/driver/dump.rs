@@ -22,6 +22,7 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> + Clone {
         "clif",
         "remarks",
         "asm",
+        "symbols",
     ];
     phases.into_iter().chain(PASSES.iter().map(|pass| pass.name))
 }

@@ -250,8 +250,10 @@ impl Compiler<'_> {
         let (module, code) = self.machine_code(program, target)?;
         let settings =
             Settings { threads: self.options.threads, pools_memory: self.options.pool_memory };
-        let executable = Executable::load(module, &code, settings);
-        executable.map(Code::Native).map_err(|cause| Error::no_room("the program's code", &cause))
+        let executable = Executable::load(module, &code, settings)
+            .map_err(|cause| Error::no_room("the program's code", &cause))?;
+        self.dumper.dump("symbols", executable.symbols())?;
+        Ok(Code::Native(executable))
     }
 
     fn machine_code(

@@ -22,8 +22,9 @@ fn headings(project: &Project, flags: &str) -> Vec<String> {
 #[test]
 fn each_phase_can_be_dumped() {
     let plan = cfg!(feature = "ownership").then_some("plan");
-    for name in
-        ["ast", "hir", "mir", "join_ir", "lir", "legalize", "clif", "asm"].into_iter().chain(plan)
+    for name in ["ast", "hir", "mir", "join_ir", "lir", "legalize", "clif", "asm", "symbols"]
+        .into_iter()
+        .chain(plan)
     {
         let outcome = project().env("OTHALA_DUMP", name).run("", "[1]");
         assert_eq!(outcome.success(), "[4.0f32]\n");
@@ -42,7 +43,7 @@ fn every_dump_works_on_code_that_only_wide_vectors_can_run() {
 fn dumps_come_in_the_order_of_the_pipeline() {
     assert_eq!(headings(&project().env("OTHALA_DUMP", "lir, ast"), ""), ["ast", "lir"]);
     let all = headings(&project().env("OTHALA_DUMP", "all"), "");
-    assert_eq!([&all[0], &all[all.len() - 1]], ["ast", "asm"]);
+    assert_eq!([&all[0], &all[all.len() - 1]], ["ast", "symbols"]);
 }
 
 #[test]

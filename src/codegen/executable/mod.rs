@@ -2,13 +2,16 @@
 
 #![allow(unsafe_code)]
 
+use std::fmt::Display;
 use std::sync::Mutex;
 use std::{io, mem};
 
+use itertools::Itertools;
 use la_arena::ArenaMap;
 use memmap2::{Mmap, MmapMut};
 use petgraph::algo::toposort;
 use petgraph::graph::DiGraph;
+use smol_str::SmolStr;
 
 use super::Code;
 use super::machine_code::{FUNCTION_ALIGNMENT, Symbol};
@@ -25,6 +28,7 @@ mod tests;
 pub(crate) struct Executable {
     text: Mmap,
     offsets: ArenaMap<FuncId, usize>,
+    names: Vec<SmolStr>,
     constants: Vec<Export>,
     entries: Vec<Export>,
     runtime: Runtime,
@@ -70,6 +74,7 @@ impl Executable {
         Ok(Self {
             text: text.make_exec()?,
             offsets,
+            names: module.functions.values().map(|function| function.name.clone()).collect(),
             constants: module.globals,
             entries: module.entries,
             runtime: Runtime::new(program, settings),
@@ -97,6 +102,16 @@ impl Executable {
             }
         }
         self.call_export(entry, call)
+    }
+
+    /// Where each function lies, as the lines of a map for `perf`.
+    pub(crate) fn symbols(&self) -> impl Display {
+        let start = self.text.as_ptr() as usize;
+        let ends = self.offsets.values().copied().skip(1).chain([self.text.len()]);
+        let functions = self.offsets.values().zip(ends).zip(&self.names);
+        functions.format_with("\n", move |((offset, end), name), write| {
+            write(&format_args!("{:x} {:x} {name}", start + offset, end - offset))
+        })
     }
 
     pub(crate) fn release_memory(&self) {
