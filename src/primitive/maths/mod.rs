@@ -24,6 +24,7 @@ pub(super) fn expand<'a, V: Copy>(op: Op, args: &[Term<'a, V>]) -> Term<'a, V> {
         (Op::Tanh, &[x]) => exp::tanh(x),
         (Op::Log | Op::Log2 | Op::Log10 | Op::Log1p, &[x]) => log::log(op, x),
         (Op::Pow, &[x, y]) => pow::pow(x, y),
+        (Op::Cbrt, &[x]) => pow::cube_root(x),
         (Op::Sin | Op::Cos | Op::Tan, &[x]) => trig::circular(op, x),
         (Op::Asin | Op::Acos, &[x]) => trig::arc(op, x),
         (Op::Atan, &[x]) => trig::atan2(x, x.literal(1.0)),

@@ -13,11 +13,11 @@ use crate::primitive::{Op, Scalar, evaluate, library};
 
 const SAMPLES: usize = 1500;
 
-const FUNCTIONS: [Op; 17] = {
+const FUNCTIONS: [Op; 18] = {
     use Op::*;
     [
         Exp, Sinh, Cosh, Tanh, Log, Log2, Log10, Log1p, Sin, Cos, Tan, Asin, Acos, Atan, Atan2,
-        Erf, Hypot,
+        Erf, Hypot, Cbrt,
     ]
 };
 
@@ -87,6 +87,21 @@ fn circular_functions_are_accurate_beside_their_zeros() {
         for _ in 0..SAMPLES {
             let quarter_turns = random.u64(..) >> random.u32(22..64);
             check(op, ty, &[quarter_turns as f64 * FRAC_PI_2]);
+        }
+    }
+}
+
+#[test]
+fn halves_as_exponents_agree_with_the_library_on_either_sign() {
+    let mut random = Rng::with_seed(5);
+    for (ty, halves) in itertools::iproduct!([F32, F64], -12..=12) {
+        for _ in 0..SAMPLES / 10 {
+            let args = [sample(&mut random, ty), f64::from(halves) / 2.0];
+            check(Op::Pow, ty, &args);
+            // The library gives small powers the bits that they have as constants.
+            let args = args.map(|arg| Scalar::float(ty, arg));
+            let is_small = matches!(halves, -2 | 0..=4 | 6 | 8);
+            assert!(!is_small || same(evaluate(Op::Pow, ty, &args), library(Op::Pow, ty, &args)));
         }
     }
 }
