@@ -195,3 +195,40 @@ fn a_read_stays_under_the_branch_that_makes_its_array_exist() {
                   }";
     assert_eq!(super::optimise_sample(source).answers, 1);
 }
+
+/// How many loops and sweeps, its own included, lie around the last reduction that remains.
+fn depth_of_reduction(source: &str) -> usize {
+    let program = super::optimise_sample(source).stages.pop().unwrap().1.to_string();
+    let lines: Vec<_> = program.lines().collect();
+    let reduction = lines.iter().rposition(|line| line.trim_start().starts_with("reduce")).unwrap();
+    let indent = |line: &str| line.len() - line.trim_start().len();
+    let mut depth = indent(lines[reduction]);
+    let around = lines[..reduction].iter().rev().filter(|line| {
+        let is_outer = indent(line) < depth;
+        depth = depth.min(indent(line));
+        is_outer
+    });
+    around.filter(|line| line.contains("loop ") || line.contains("sweep ")).count()
+}
+
+#[test]
+fn work_is_hoisted_past_checks_and_tests_that_the_first_round_passes() {
+    let after_check = r"def main (xs: []i32) = map (\i -> let y = xs[i] in y + i32.sum xs[1:]) xs";
+    let after_test = "def main (xs: []i32) =
+        loop i = 0 while i < 3 && xs[i] < 3 do i + 1 + i32.sum xs[1:] / 100";
+    assert_eq!([after_check, after_test].map(depth_of_reduction), [1, 1]);
+}
+
+#[test]
+fn work_that_the_first_round_skips_is_not_hoisted() {
+    let source = "def main (xs: []i32) = do {
+        var i = 0;
+        while true do {
+          i := i + 1;
+          if i > 1 then {} else continue;
+          if i > i32.sum xs then break;
+        }
+        i
+    }";
+    assert_eq!(depth_of_reduction(source), 2);
+}
