@@ -2,12 +2,14 @@
 //!
 //! The indices may be anything, so this fuses through slices, transpositions and `unflatten`,
 //! and into sequential loops. It never adds work: either an element costs about as much as
-//! loading it, or the one place that reads the array reaches each element at most once.
+//! loading it, or the one place that reads the array reaches each element at most once, or only a
+//! few light elements are read at all.
 
 use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::LIGHT;
+use super::nests::is_better_unflattened;
 use super::repeats::Repeats;
 use crate::join_ir::passes::analysis::{LOAD, Point, Read};
 use crate::join_ir::passes::build::{Build, Scope, natural, yielding};
@@ -24,6 +26,8 @@ const CHEAP: u32 = 2;
 const SLIGHT: u32 = 12;
 /// The most parts of a concatenation that a read chooses between.
 const MAX_PARTS: usize = 4;
+/// The most reads at different places that each compute an element of their own.
+const MAX_SAMPLES: usize = 6;
 
 /// Delays producers such as `replicate`, `zip` and conversions, into all of their readers.
 pub(crate) fn delay_cheap(program: &mut Program) {
@@ -51,7 +55,10 @@ fn is_producer(stmt: &Stmt) -> bool {
         StmtKind::Sweep(sweep) => sweep.only_collects() && !stmt.results.is_empty(),
         StmtKind::Operation(Operation::Concat { arrays }) => arrays.len() <= MAX_PARTS,
         kind => {
-            matches!(kind.as_operation(), Some(Operation::Copy { .. } | Operation::Stack { .. }))
+            matches!(
+                kind.as_operation(),
+                Some(Operation::Copy { .. } | Operation::Stack { .. } | Operation::Flatten { .. })
+            )
         }
     }
 }
@@ -102,10 +109,17 @@ impl<'a> Delay<'a> {
         let is_cheap = (element.is_regular
             && element.cost <= CHEAP + LOAD * stmt.results.len() as u32)
             || (element.cost <= SLIGHT && self.selects_rows(stmt));
-        let is_worthwhile = if is_stored {
+        let is_worthwhile = if let Some(&Operation::Flatten { array }) = stmt.kind.as_operation() {
+            // Each read takes a division.
+            !is_stored
+                && is_better_unflattened(outline, array, point)
+                && self.is_sampled(point, &reads, element)
+        } else if is_stored {
             is_cheap && !element.has_input
         } else {
-            is_cheap || (takes_costly && self.is_read_once(point, &reads, levels.len(), element))
+            is_cheap
+                || self.is_sampled(point, &reads, element)
+                || (takes_costly && self.is_read_once(point, &reads, levels.len(), element))
         };
         if is_worthwhile {
             let results =
@@ -131,7 +145,7 @@ impl<'a> Delay<'a> {
     fn can_replace(&self, producer: &Stmt, read: Read<'_>, element: Element) -> bool {
         let is_element = matches!(read.operation, Operation::Index { .. });
         match producer.kind.as_operation() {
-            Some(Operation::Concat { .. }) => return is_element,
+            Some(Operation::Concat { .. } | Operation::Flatten { .. }) => return is_element,
             Some(Operation::Stack { rows })
                 if natural(read.indices[0]).is_none_or(|at| at >= rows.len()) =>
             {
@@ -226,6 +240,15 @@ impl<'a> Delay<'a> {
         }
     }
 
+    /// Whether an array is made only to pick a few elements from it.
+    fn is_sampled(&self, point: Point, reads: &[(Point, Read<'_>)], element: Element) -> bool {
+        let outline = self.subject.outline();
+        let is_single = |&(at, _): &(Point, _)| {
+            Repeats::between(outline, outline.block(point), at).stmts.is_empty()
+        };
+        element.cost <= LIGHT && reads.len() <= MAX_SAMPLES && reads.iter().all(is_single)
+    }
+
     fn is_read_once(
         &self,
         point: Point,
@@ -285,6 +308,12 @@ impl<'a> Rewriter<'a, Delay<'a>> {
             }
             &StmtKind::Operation(Operation::Copy { array }) => {
                 return vec![self.out.index(self.atom(array), indices)];
+            }
+            &StmtKind::Operation(Operation::Flatten { array }) => {
+                let array = self.atom(array);
+                let columns = self.out.size(array, 1);
+                let place = [Op::Quot, Op::Rem].map(|op| self.out.binary(op, indices[0], columns));
+                return vec![self.out.index(array, &place)];
             }
             kind => panic!("{kind:?} is not delayed row by row"),
         };

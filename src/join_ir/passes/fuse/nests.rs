@@ -54,14 +54,25 @@ fn grid(outline: &Outline<'_>, point: Point, sweep: &Sweep) -> Option<Grid> {
         _ => {
             let flat = outline.read_in_step(at, sweep)?.into();
             let &Operation::Flatten { array } = outline.operation(flat)? else { return None };
-            let is_made_here = outline.definition(array).is_some_and(|(made, stmt)| {
-                matches!(&stmt.kind, StmtKind::Sweep(of) if of.only_collects())
-                    && outline.block(made) == outline.block(point)
-            });
             let is_outside = !outline.is_inside(array, sweep.body.block);
-            (is_outside && (is_made_here || outline.is_transposed(array)))
-                .then_some(Grid::Of(array))
+            (is_outside && is_better_unflattened(outline, array, point)).then_some(Grid::Of(array))
         }
+    })
+}
+
+/// Whether flattening an array would copy it, or keep it from being fused into `reader`.
+pub(super) fn is_better_unflattened(outline: &Outline<'_>, array: Atom, reader: Point) -> bool {
+    outline.definition(array).is_some_and(|(made, stmt)| match &stmt.kind {
+        StmtKind::Sweep(sweep) => {
+            sweep.only_collects() && outline.block(made) == outline.block(reader)
+        }
+        StmtKind::Operation(Operation::View { view, .. }) => {
+            let [rows, columns] = [view.axes[0], view.axes[1]];
+            // The builder has merged two axes along one dimension if it could.
+            let has_gaps = rows.along == columns.along || view.start[columns.along] != ZERO;
+            has_gaps || outline.is_transposed(array)
+        }
+        _ => false,
     })
 }
 
@@ -77,13 +88,15 @@ impl<'a> Rule<'a> for Nest {
         let sweep = stmt.kind.as_sweep()?;
         let (rows, columns) = match *r.rule.grids.get(&sweep.body.block)? {
             Grid::Of(array) => (r.out.size(r.atom(array), 0), r.out.size(r.atom(array), 1)),
-            Grid::Sized { rows, columns } => (r.atom(rows), r.atom(columns)),
+            Grid::Sized { rows, columns } => {
+                let sizes = [rows, columns].map(|size| r.atom(size));
+                sizes
+                    .iter()
+                    .all(|&size| r.out.proves_at_most(ZERO, 0, size))
+                    .then(|| sizes.into())?
+            }
         };
         if r.out.binary(Op::Mul, rows, columns) != r.atom(sweep.width) {
-            return None;
-        }
-        let is_natural = [rows, columns].map(|size| r.out.proves_at_most(ZERO, 0, size));
-        if is_natural != [true; 2] {
             return None;
         }
 

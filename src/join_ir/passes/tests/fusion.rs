@@ -371,3 +371,23 @@ fn a_neutral_element_is_not_trusted_on_the_right() {
     let last = r"def main (xs: []i32) = reduce (\_ b -> b) 0 (filter (> 1) xs)";
     assert_eq!(count(last, ["filter"]), [1]);
 }
+
+#[test]
+fn an_array_is_not_made_for_a_few_reads() {
+    let gaps = "def main (xs: []i64) (last: i64) = tabulate (length xs) (\\i ->
+        if xs[i] == 0 then 0 else let ends = xs ++ [last] in ends[i + 1] - ends[i])";
+    assert_eq!(count(gaps, ["concat", "sweep"]), [0, 1]);
+    let ends = "def main (xs: []i64) = let ys = map (\\x -> x * x % 7) xs in head ys - last ys";
+    assert_eq!(count(ends, ["sweep"]), [0]);
+}
+
+#[test]
+fn a_view_with_gaps_is_not_flattened() {
+    let window = "def main (a: [][]i32) (k: i64) =
+        tabulate_2d 2 2 (\\i j -> i32.maximum (flatten a[i:i + k, j:j + k]))";
+    assert_eq!(count(window, ["flatten"]), [0]);
+    let sample = "def main (a: [][]i32) (k: i64) = (flatten (transpose a))[k * 3]";
+    assert_eq!(count(sample, ["flatten"]), [0]);
+    let repeated = "def main (xs: []i32) (k: i64) = (flatten (replicate k xs))[k * 3]";
+    assert_eq!(count(repeated, ["flatten", "sweep"]), [0, 0]);
+}
