@@ -4,14 +4,16 @@
 //! around a loop, and give each edge a block. This removes what that leaves behind.
 
 use la_arena::ArenaMap;
+use rustc_hash::FxHashMap;
 
-use crate::lir::{BlockId, Exit, Function, ValueId};
+use crate::lir::{BlockId, Edge, Exit, Function, Inst, ValueId};
 
 pub(super) fn clean(function: &mut Function) {
     remove_unreachable_blocks(function);
     forward_constant_params(function);
     remove_dead_values(function);
     skip_empty_blocks(function);
+    thread_jumps(function);
     remove_unreachable_blocks(function);
     merge_chains(function);
 }
@@ -136,6 +138,64 @@ fn skip_empty_blocks(function: &mut Function) {
         }
         function.blocks[block].exit = exit;
     }
+}
+
+/// Moves a branch on a block's only parameter up into the edges that pass it, so that `&&` and
+/// `||` become jumps and no boolean is made.
+fn thread_jumps(function: &mut Function) {
+    let mut uses = vec![0_u32; function.values.len()];
+    for block in function.layout.iter().map(|&block| &function.blocks[block]) {
+        let mut count = |value: ValueId| uses[index(value)] += 1;
+        block.stmts.iter().for_each(|stmt| stmt.inst.for_each_operand(&mut count));
+        let passed = block.exit.edges().flat_map(|edge| &edge.args).copied();
+        passed.chain(block.exit.operand()).for_each(count);
+    }
+    let constants: FxHashMap<_, _> = (function.blocks[function.layout[0]].stmts.iter())
+        .filter_map(|stmt| match stmt.inst {
+            Inst::Const(scalar) => Some((stmt.result?, scalar)),
+            _ => None,
+        })
+        .collect();
+    let is_header = targets_of_back_edges(function);
+    // Going backwards, a block that only passes its parameter on has become a branch already.
+    for &block in function.layout.iter().rev() {
+        let onward = |edge: &Edge| {
+            let target = &function.blocks[edge.to];
+            let Exit::Branch { condition, then, otherwise } = &target.exit else { return None };
+            let only_tests = target.params == [*condition]
+                && target.stmts.is_empty()
+                && uses[index(*condition)] == 1;
+            // A loop keeps its ways in and round.
+            let is_plain = [edge, then, otherwise].iter().all(|edge| !is_header[index(edge.to)]);
+            (only_tests && is_plain).then(|| (edge.args[0], then.clone(), otherwise.clone()))
+        };
+        let mut exit = function.blocks[block].exit.clone();
+        for edge in exit.edges_mut() {
+            while let Some((condition, then, otherwise)) = onward(edge)
+                && let Some(known) = constants.get(&condition)
+            {
+                *edge = if known.as_bool() { then } else { otherwise };
+            }
+        }
+        if let Exit::Jump(edge) = &exit
+            && let Some((condition, then, otherwise)) = onward(edge)
+        {
+            exit = Exit::Branch { condition, then, otherwise };
+        }
+        function.blocks[block].exit = exit;
+    }
+}
+
+fn targets_of_back_edges(function: &Function) -> Vec<bool> {
+    let mut is_behind = vec![false; function.blocks.len()];
+    let mut is_target = is_behind.clone();
+    for &block in &function.layout {
+        is_behind[index(block)] = true;
+        for edge in function.blocks[block].exit.edges() {
+            is_target[index(edge.to)] |= is_behind[index(edge.to)];
+        }
+    }
+    is_target
 }
 
 /// Appends each block to its only predecessor, if that has no other successor.
