@@ -76,4 +76,6 @@ pub(crate) enum RuntimeCall {
     /// chunk below `chunks`, on any threads and in any order, and gives a status. Generated
     /// code calls it only for work that is worth sharing. It may be called from a task.
     Parallel,
+    /// The same for two or more chunks of work whose size is unknown, and may be tiny.
+    ParallelUnlessBrief,
 }

@@ -7,6 +7,7 @@ use std::io::Write;
 use std::sync::atomic::Ordering;
 use std::{io, ptr, slice};
 
+use super::brief::share_unless_brief;
 use super::context::Context;
 use super::heap::Header;
 use super::team::Team;
@@ -32,6 +33,7 @@ pub(crate) fn address(call: RuntimeCall) -> *const () {
         RuntimeCall::Unwind => unwind as *const (),
         RuntimeCall::Trace => trace as *const (),
         RuntimeCall::Parallel => parallel as *const (),
+        RuntimeCall::ParallelUnlessBrief => parallel_unless_brief as *const (),
     }
 }
 
@@ -85,18 +87,32 @@ pub(super) unsafe extern "C" fn parallel(
     environment: usize,
     chunks: usize,
 ) -> u64 {
+    // SAFETY: This thread has entered the context.
+    unsafe { team(&*context).share(context, &chunk_runner(task, environment), chunks) }
+}
+
+pub(super) unsafe extern "C" fn parallel_unless_brief(
+    context: *mut Context,
+    task: TaskFunction,
+    environment: usize,
+    chunks: usize,
+) -> u64 {
+    let run = chunk_runner(task, environment);
+    // SAFETY: This thread has entered the context.
+    unsafe { share_unless_brief(team(&*context), context, task as usize, &run, chunks) }
+}
+
+fn chunk_runner(task: TaskFunction, environment: usize) -> impl Fn(*mut Context, usize) -> u64 {
     // SAFETY: Each thread passes the context that it has entered. The chunks of a task are
-    // independent, and its environment outlives this call.
-    let run = |context: *mut Context, chunk| unsafe {
+    // independent, and its environment outlives the job.
+    move |context, chunk| unsafe {
         if (*(*context).interrupt).load(Ordering::Relaxed) {
             let fault = Fault::Interrupted;
             (*context).error = Some(RunError { fault, facts: Vec::new(), trace: Vec::new() });
             return 1;
         }
         task(context, environment, chunk)
-    };
-    // SAFETY: This thread has entered the context.
-    unsafe { team(&*context).share(context, &run, chunks) }
+    }
 }
 
 pub(super) unsafe extern "C" fn fail(

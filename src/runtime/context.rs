@@ -33,6 +33,8 @@ pub(crate) struct Context {
     pub(super) seat: usize,
     /// How many jobs this thread has posted and not yet seen finished.
     pub(super) open_jobs: usize,
+    /// The tasks that, earlier in this call, were over too soon to gain from other threads.
+    pub(super) brief_tasks: Vec<usize>,
     stack: Option<DefaultStack>,
 }
 
@@ -55,6 +57,7 @@ impl Context {
             team: ptr::null(),
             seat: 0,
             open_jobs: 0,
+            brief_tasks: Vec::new(),
             stack: None,
         }
     }
@@ -97,6 +100,7 @@ impl Context {
     /// Adds this thread's share of a successful call to the statistics, and resets it.
     pub(super) fn finish(&mut self, statistics: &mut Statistics) {
         statistics.bytes_copied += std::mem::take(&mut self.bytes_copied);
+        self.brief_tasks.clear();
         self.heap.finish(statistics);
     }
 }

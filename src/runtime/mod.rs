@@ -9,6 +9,7 @@
 
 mod arena;
 mod block;
+mod brief;
 mod calls;
 mod context;
 mod heap;

@@ -5,7 +5,9 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::{slice, thread};
 
 use super::arena::Arena;
-use super::calls::{allocate, fail, move_bytes, parallel, release, retain, unwind};
+use super::calls::{
+    allocate, fail, move_bytes, parallel, parallel_unless_brief, release, retain, unwind,
+};
 use super::context::Context;
 use super::{ExportedFunction, Program, Runtime, Settings, Statistics};
 use crate::diagnostics::Span;
@@ -207,6 +209,26 @@ fn every_chunk_runs_once_at_any_depth_from_any_host_thread() {
             assert!(counters.iter().all(|counter| counter.load(Relaxed) == 40));
         };
         thread::scope(|scope| (0..3).for_each(|_| _ = scope.spawn(host)));
+    }
+}
+
+#[test]
+fn every_chunk_runs_once_when_a_brief_task_turns_slow() {
+    generated!(task count_at_any_pace(context, counters, chunk) {
+        let round = (*(counters as *const AtomicU64).add(chunk)).load(Relaxed);
+        if round % 50 == 40 + chunk as u64 {
+            thread::sleep(std::time::Duration::from_micros(100));
+        }
+        count(context, counters, chunk)
+    });
+    generated!(export count_often(context, input, _output) {
+        (0..200).map(|_| parallel_unless_brief(context, count_at_any_pace, *input as usize, 5)).sum()
+    });
+    for threads in [1, 2] {
+        let counters: [AtomicU64; 5] = Default::default();
+        call(&runtime(threads, true), count_often, &[word(counters.as_ptr() as usize)], &[])
+            .unwrap();
+        assert_eq!(counters.map(AtomicU64::into_inner), [200; 5]);
     }
 }
 

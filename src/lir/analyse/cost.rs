@@ -17,10 +17,6 @@ const ALLOCATION: f64 = 40.0;
 /// Up to this cost, running a block is cheaper than testing whether any lane needs it.
 const CHEAP: f64 = 24.0;
 
-pub(super) fn trips(count: Atom) -> f64 {
-    count.constant().map_or(UNKNOWN_TRIPS, |count| count.as_f64().max(0.0))
-}
-
 /// The cost of a statement, leaving out the blocks inside it.
 pub(in crate::lir) fn scalar_cost(kind: &StmtKind) -> f64 {
     let operation = match kind {

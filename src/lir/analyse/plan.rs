@@ -2,16 +2,17 @@
 //!
 //! In a nest, either the outer sweep's indices are the lanes and all inside it runs in step,
 //! or it runs scalar and its inner sweeps choose for themselves. The cheaper estimate wins,
-//! which is usually the dimension that has unit stride.
+//! which is usually the dimension that has unit stride. Where that hangs on inner widths that are
+//! unknown, there is a second plan for the case that they are short.
 
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
 
-use super::cost::{UNKNOWN_TRIPS, scalar_cost, trips};
+use super::cost::{UNKNOWN_TRIPS, scalar_cost};
 use super::tally::tally;
 use super::{Kernel, Storage, Variance, walk};
-use crate::join_ir::{BlockId, Function, Output, Stmt, StmtKind, Sweep, ValueId};
+use crate::join_ir::{Atom, BlockId, Function, Output, Stmt, StmtKind, Sweep, ValueId};
 use crate::lir::Target;
 use crate::lir::remark::Obstacle;
 
@@ -20,8 +21,14 @@ const VECTOR_LOOP: f64 = 30.0;
 /// What is added for an inner reduction that may turn out too short for any vector. An outer
 /// sweep runs no such risk, since its scalar code has the inner vectors.
 const SHORTNESS: f64 = 0.3;
+/// The discount above which a plan gains little, and idle lanes soon make it a loss.
+const COSTLY: f64 = 0.25;
 /// The most statements in a kernel that gets a last loop, with fewer lanes.
 const MAX_REPEATED: usize = 24;
+/// The most in one that gets a second version, for short inner sweeps.
+const MAX_VERSIONED: usize = 120;
+/// The width that is assumed of a sweep which is too short for vectors of its own.
+const SHORT_TRIPS: f64 = 4.0;
 
 pub(in crate::lir) struct VectorPlan {
     pub(in crate::lir) lanes: u8,
@@ -34,6 +41,8 @@ pub(in crate::lir) struct VectorPlan {
     pub(in crate::lir) index: ValueId,
     /// Arrays of which each lane reads its own row so often that it works on a private copy.
     pub(in crate::lir) packed: Vec<ValueId>,
+    /// The widths of inner sweeps that must be too short for vectors, if the plan is to pay.
+    pub(in crate::lir) short: Vec<Atom>,
     /// The estimated cost of one index, and what it would be with no vectors at any depth.
     cost: f64,
     plain_cost: f64,
@@ -43,6 +52,12 @@ impl VectorPlan {
     /// The share of the scalar cost that remains.
     pub(in crate::lir) fn discount(&self) -> f64 {
         self.cost / self.plain_cost
+    }
+
+    /// The fewest active lanes with which a round of a divergent loop is likely to beat scalar
+    /// code, unless that is so few that counting them would cost more than it could save.
+    pub(in crate::lir) fn least_active(&self, lanes: u8) -> Option<i64> {
+        (self.discount() > COSTLY).then(|| (f64::from(lanes) * self.discount() / 2.0) as i64)
     }
 
     /// What it costs that some indices fill no vector. A plain `map` leaves none.
@@ -65,6 +80,8 @@ pub(in crate::lir) struct Planner<'p> {
     pub(super) target: Target,
     /// By the body of each sweep: its plan, and the cost of an index under that plan.
     choices: FxHashMap<BlockId, (Choice, f64)>,
+    /// The widths that it takes to be short.
+    short: Vec<Atom>,
 }
 
 impl<'p> Planner<'p> {
@@ -73,7 +90,7 @@ impl<'p> Planner<'p> {
         storage: &'p Storage,
         target: Target,
     ) -> Self {
-        Self { function, storage, target, choices: FxHashMap::default() }
+        Self { function, storage, target, choices: FxHashMap::default(), short: Vec::new() }
     }
 
     pub(in crate::lir) fn sweep(&mut self, sweep: &'p Sweep) -> Choice {
@@ -82,11 +99,41 @@ impl<'p> Planner<'p> {
 
     /// The estimated cost of a sweep, with vectors wherever they pay.
     pub(in crate::lir) fn cost(&mut self, sweep: &'p Sweep) -> f64 {
-        trips(sweep.width) * self.remembered(sweep).1
+        self.trips(sweep.width) * self.remembered(sweep).1
     }
 
     pub(in crate::lir) fn kernel(&mut self, kernel: &Kernel<'p>) -> Choice {
         self.choose(kernel).0
+    }
+
+    /// A plan for a kernel that has left the vectors to its inner sweeps, in case those are all
+    /// too short for any.
+    pub(in crate::lir) fn around_short_sweeps(
+        &mut self,
+        kernel: &Kernel<'p>,
+    ) -> Option<Rc<VectorPlan>> {
+        let (function, mut short, mut size) = (self.function, Vec::new(), 0);
+        let mut note = |stmt: &'p Stmt| {
+            size += 1;
+            let sweep = stmt.kind.as_sweep().filter(|sweep| self.sweep(sweep).is_ok());
+            short.extend(sweep.map(|sweep| sweep.width));
+        };
+        kernel.body().for_each(|stmt| walk(function, stmt, &mut note));
+        let is_captured =
+            |width: &Atom| width.value().is_some_and(|it| kernel.captures.contains(&it));
+        if size > MAX_VERSIONED || short.is_empty() || !short.iter().all(is_captured) {
+            return None;
+        }
+        Self { short, ..Self::new(function, self.storage, self.target) }.kernel(kernel).ok()
+    }
+
+    /// The number of rounds or elements that a count is taken to stand for.
+    pub(super) fn trips(&self, count: Atom) -> f64 {
+        match count.constant() {
+            Some(count) => count.as_f64().max(0.0),
+            None if self.short.contains(&count) => SHORT_TRIPS,
+            None => UNKNOWN_TRIPS,
+        }
     }
 
     fn remembered(&mut self, sweep: &'p Sweep) -> (Choice, f64) {
@@ -99,7 +146,7 @@ impl<'p> Planner<'p> {
     }
 
     fn choose(&mut self, kernel: &Kernel<'p>) -> (Choice, f64) {
-        let scalar = self.scalar_kernel(kernel, true);
+        let scalar = self.scalar_kernel(kernel, self.short.is_empty());
         let variance = match Variance::analyse(self.function, self.storage, kernel) {
             Ok(variance) => variance,
             Err(obstacle) => return (Err(obstacle), scalar),
@@ -123,6 +170,7 @@ impl<'p> Planner<'p> {
                 variance,
                 index: kernel.params[0],
                 packed: totals.packed,
+                short: self.short.clone(),
                 cost,
                 plain_cost,
             })),
@@ -152,16 +200,18 @@ impl<'p> Planner<'p> {
                 self.scalar_block(then, is_best).midpoint(self.scalar_block(otherwise, is_best))
             }
             StmtKind::Loop(looped) => {
-                let rounds = looped.counter.map_or(UNKNOWN_TRIPS, |counter| trips(counter.bound));
+                let rounds =
+                    looped.counter.map_or(UNKNOWN_TRIPS, |counter| self.trips(counter.bound));
                 rounds * (1.0 + self.scalar_block(looped.body, is_best))
             }
             StmtKind::Sweep(sweep) if is_best => {
                 let (choice, cost) = self.remembered(sweep);
                 let overhead = choice.map_or(0.0, |plan| VECTOR_LOOP + plan.leftover_cost(sweep));
-                trips(sweep.width) * cost + overhead
+                self.trips(sweep.width) * cost + overhead
             }
             StmtKind::Sweep(sweep) => {
-                trips(sweep.width) * self.scalar_kernel(&Kernel::of(self.function, sweep), false)
+                self.trips(sweep.width)
+                    * self.scalar_kernel(&Kernel::of(self.function, sweep), false)
             }
             StmtKind::Derivative(_) => unreachable!("derivatives have been expanded"),
             StmtKind::Scan(scan) => self.scalar_block(scan.monoid.op.block, is_best),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::cost::{BRANCH, UNKNOWN_TRIPS, lane_cost, scalar_cost, trips};
+use super::cost::{BRANCH, UNKNOWN_TRIPS, lane_cost, scalar_cost};
 use super::steps::{Step, Steps};
 use super::{Class, Kernel, Planner, Variance, is_arithmetic};
 use crate::join_ir::{Atom, BlockId, Monoid, Operation, Output, Stmt, StmtKind, ValueId};
@@ -157,7 +157,7 @@ impl<'p> Tally<'_, 'p> {
                     self.store(
                         taken[0],
                         Step::Invariant,
-                        row_shape.iter().map(|&size| trips(size)).product(),
+                        row_shape.iter().map(|&size| self.planner.trips(size)).product(),
                     );
                 }
                 Output::Reduce(monoid) if monoid.commutative => self.block(monoid.op.block, 1.0),
@@ -219,7 +219,9 @@ impl<'p> Tally<'_, 'p> {
                 [then, otherwise].into_iter().for_each(|arm| self.masked(diverges, arm, times));
             }
             StmtKind::Loop(looped) => {
-                let rounds = looped.counter.map_or(UNKNOWN_TRIPS, |counter| trips(counter.bound));
+                let rounds = looped
+                    .counter
+                    .map_or(UNKNOWN_TRIPS, |counter| self.planner.trips(counter.bound));
                 let diverges = self.variance.is_divergent(looped);
                 let waste = match looped.counter {
                     Some(counter) if self.variance.varies(counter.bound) => RAGGEDNESS,
@@ -243,7 +245,7 @@ impl<'p> Tally<'_, 'p> {
             }
             StmtKind::Sweep(sweep) => {
                 let waste = if self.variance.varies(sweep.width) { RAGGEDNESS } else { 1.0 };
-                let times = times * trips(sweep.width) * waste;
+                let times = times * self.planner.trips(sweep.width) * waste;
                 self.totals.per_vector += times;
                 self.carry(&sweep.outputs);
                 self.masked(self.variance.varies(sweep.width), sweep.body.block, times);
@@ -294,6 +296,13 @@ impl<'p> Tally<'_, 'p> {
                     self.by_size(ty.bytes(), times * scalar_cost(&stmt.kind));
                 }
             }
+            // A divisor that changes inside the kernel is no size to wrap around at.
+            Operation::Scalar { op: op @ (Op::Mod | Op::Rem), ty, ref args }
+                if class == Class::Consecutive
+                    && args[1].value().is_some_and(|by| !self.kernel.captures.contains(&by)) =>
+            {
+                self.totals.per_lane += times * lane_cost(op, ty, args, self.planner.target) / 2.0;
+            }
             Operation::Index { array, ref indices } if class == Class::Varying => {
                 match self.own_row(array, indices) {
                     Some(array) => *self.row_reads.entry(array).or_default() += times,
@@ -301,7 +310,8 @@ impl<'p> Tally<'_, 'p> {
                 }
             }
             Operation::Update { array, ref view, .. } => {
-                let elements: f64 = view.axes.iter().map(|axis| trips(axis.len)).product();
+                let elements: f64 =
+                    view.axes.iter().map(|axis| self.planner.trips(axis.len)).product();
                 self.store(array, self.steps.between_places(array, &view.start), times * elements);
             }
             Operation::Emit { sink, ref indices, ref values } => {

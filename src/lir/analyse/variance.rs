@@ -76,6 +76,10 @@ impl Variance {
         self.serial.contains(&sweep.body.block)
     }
 
+    pub(in crate::lir) fn has_divergent_loops(&self) -> bool {
+        !self.divergent.is_empty()
+    }
+
     pub(in crate::lir) fn is_divergent(&self, looped: &Loop) -> bool {
         self.divergent.contains(&looped.body)
     }

@@ -13,6 +13,11 @@ use crate::primitive::{Arithmetic, Op, PrimType};
 
 /// The size up to which an array that stays in its block lives on the stack.
 const STACK_ARRAY_BYTES: i64 = 4096;
+/// The same for an array in a loop, whose size is known only at run time.
+const STACK_TEMPORARY_BYTES: i64 = 512;
+/// The size of an array for all lanes from which scalar code runs instead, in a fraction of the
+/// memory.
+const PRIVATE_ARRAY_BYTES: i64 = 32 << 20;
 
 #[derive(Default)]
 pub(super) struct Frame {
@@ -43,6 +48,13 @@ impl Lowering<'_, '_> {
     /// A new array, which lasts to the end of the statement unless a value is bound to it.
     pub(super) fn allocate(&mut self, elem: PrimType, dims: Sizes, may_escape: bool) -> Array {
         let bytes = self.bytes(&dims, elem.bytes() * usize::from(self.mode.lanes));
+        if let Some(interior) = &mut self.mode.interior
+            && self.b.level(bytes) < interior.level
+        {
+            let most = self.b.int(PRIVATE_ARRAY_BYTES);
+            let fits = self.b.binary(Op::InBounds, bytes, most);
+            interior.pays = self.b.binary(Op::And, interior.pays, fits);
+        }
         let (owner, data) = self.allocate_bytes(bytes, may_escape);
         Array { owner, ..self.private_array(elem, data, dims) }
     }
@@ -57,11 +69,28 @@ impl Lowering<'_, '_> {
         {
             return (None, self.b.slot(small as usize));
         }
-        let owner = self.runtime(RuntimeCall::Allocate, &[bytes]);
-        let (succeeded, failure) = (self.b.binary_int(Op::Ne, owner, 0), self.b.failure());
-        self.b.require(succeeded, failure);
+        let may_be_small = !may_escape && self.b.depth() > 0 && self.b.known(bytes).is_none();
+        let is_small = if may_be_small {
+            let most = self.b.int(STACK_TEMPORARY_BYTES + 1);
+            self.b.binary(Op::InBounds, bytes, most)
+        } else {
+            self.b.bool(false)
+        };
+        let memory = self.choose(is_small, |this, is_small| {
+            if is_small {
+                return vec![
+                    this.b.int(0).into(),
+                    this.b.slot(STACK_TEMPORARY_BYTES as usize).into(),
+                ];
+            }
+            let owner = this.runtime(RuntimeCall::Allocate, &[bytes]);
+            let (succeeded, failure) = (this.b.binary_int(Op::Ne, owner, 0), this.b.failure());
+            this.b.require(succeeded, failure);
+            vec![owner.into(), this.b.add_int(owner, BUFFER_HEADER).into()]
+        });
+        let owner = memory[0].plain();
         self.hold(owner);
-        (Some(owner), self.b.add_int(owner, BUFFER_HEADER))
+        (Some(owner), memory[1].plain())
     }
 
     /// The product of `dims` and `element`, or the largest unsigned number if that overflows.

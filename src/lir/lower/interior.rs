@@ -23,6 +23,8 @@ pub(super) struct Interior {
     pub(super) level: usize,
     pub(super) start: ValueId,
     pub(super) end: ValueId,
+    /// Whether the loop is to run at all, by the sizes of the arrays and the sweeps inside it.
+    pub(super) pays: ValueId,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]

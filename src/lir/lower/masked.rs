@@ -11,8 +11,8 @@ use super::scalars::Lanes;
 use super::{Binding, Flow, Lowering};
 use crate::join_ir::{self as ir, Target};
 use crate::lir::analyse::{is_cheap, jumps};
-use crate::lir::{Edge, Type, ValueId};
-use crate::primitive::{Op, PrimType};
+use crate::lir::{Edge, Inst, Type, ValueId};
+use crate::primitive::{Arithmetic, Op, PrimType};
 
 /// How far the lanes have got in the current round of a divergent loop.
 #[derive(Clone, Default)]
@@ -29,6 +29,14 @@ impl Divergent {
     fn parts(&mut self) -> impl Iterator<Item = &mut Option<Binding>> {
         std::iter::once(&mut self.staying).chain(&mut self.next).chain(&mut self.results)
     }
+}
+
+/// Keeps track of whether enough lanes take part in the rounds of divergent loops.
+#[derive(Clone, Copy)]
+pub(super) struct Account {
+    /// The address of an `i64`, to which each round adds its active lanes less `least`.
+    pub(super) balance: ValueId,
+    pub(super) least: i64,
 }
 
 /// Code whose rest is skipped once no lane is active.
@@ -181,6 +189,7 @@ impl<'p> Lowering<'_, 'p> {
         let next = vec![None; inits.len()];
         self.round().divergent = Some(Divergent { staying: None, next, results: results.clone() });
         self.regions.push(Region::Round);
+        self.count_active_lanes();
         self.retire_finished_lanes();
         self.block(looped.body, &[]);
         self.end_round();
@@ -195,6 +204,17 @@ impl<'p> Lowering<'_, 'p> {
         self.b.jump(header, args);
         self.mode.mask = outer;
         round.exits
+    }
+
+    fn count_active_lanes(&mut self) {
+        let Some(Account { balance, least }) = self.mode.account else { return };
+        let bits = self.b.pure(Inst::MaskBits(self.mode.mask), Type::scalar(PrimType::U64));
+        let active = self.b.apply(Op::Popc, PrimType::U64, &[bits]);
+        let (active, before) =
+            (self.b.convert(active, PrimType::I64), self.b.load(Type::I64, balance, 0));
+        let surplus = self.b.add_int(active, -least);
+        let after = self.b.binary(Op::Add, before, surplus);
+        self.b.store(after, balance, 0);
     }
 
     /// Starts a round by letting the lanes leave whose counter has reached its bound.

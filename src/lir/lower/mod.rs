@@ -46,7 +46,7 @@ use buffers::Frame;
 use guesses::Guess;
 use interior::Interior;
 use loops::Round;
-use masked::Region;
+use masked::{Account, Region};
 use monoids::Sink;
 use scalars::Lanes;
 
@@ -126,6 +126,7 @@ struct Mode {
     mask: ValueId,
     plan: Option<Rc<VectorPlan>>,
     interior: Option<Interior>,
+    account: Option<Account>,
     /// Each lane's copy of its row, for each array that the plan packs.
     packed: Vec<Array>,
     guesses: FxHashMap<ir::ValueId, Guess>,
@@ -138,6 +139,7 @@ impl Mode {
             mask,
             plan,
             interior: None,
+            account: None,
             packed: Vec::new(),
             guesses: FxHashMap::default(),
         }

@@ -10,6 +10,7 @@ use std::rc::Rc;
 use super::arrays::Array;
 use super::sweep::{Range, State};
 use super::tasks::{Chunks, Job, MAX_CHUNKS};
+use super::work::Work;
 use super::{Binding, Lowering};
 use crate::join_ir::{self as ir, Output};
 use crate::lir::ValueId;
@@ -29,11 +30,11 @@ impl<'p> Lowering<'_, 'p> {
         sweep: &'p ir::Sweep,
         kernel: &Kernel<'p>,
         plan: Option<Rc<VectorPlan>>,
-        work: ValueId,
+        work: Work,
         mut state: State,
     ) -> State {
         let width = self.scalar(sweep.width);
-        let limit = self.histogram_limit(kernel, &state, work);
+        let limit = self.histogram_limit(kernel, &state, work.amount);
         let lanes = plan.as_ref().map_or([1; 2], |plan| [plan.lanes, plan.short_lanes]);
         let chunks = self.chunks(width, work, lanes, limit);
         let rows = self.rows_for(kernel, &state, chunks);

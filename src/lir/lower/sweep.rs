@@ -201,11 +201,16 @@ impl<'p> Lowering<'_, 'p> {
         range: Range,
         state: State,
     ) -> State {
-        let (state, done) = match plan {
+        let (state, done) = match plan.or_else(|| self.plan_around_short_sweeps(kernel)) {
             Some(plan) => self.vector_loops(kernel, &plan, range, state),
             None => (state, (range.start, range.start)),
         };
         self.scalar_loop(kernel, range, done, state)
+    }
+
+    fn plan_around_short_sweeps(&mut self, kernel: &Kernel<'p>) -> Option<Rc<VectorPlan>> {
+        self.may_vectorise().then_some(())?;
+        self.unit.planners[self.id.0].around_short_sweeps(kernel)
     }
 
     /// One loop for the indices on both sides of those that the vectors have done.

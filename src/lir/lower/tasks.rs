@@ -8,6 +8,7 @@ use smol_str::format_smolstr;
 
 use super::scalars::Lanes;
 use super::sweep::Range;
+use super::work::Work;
 use super::{Binding, Lowering};
 use crate::join_ir as ir;
 use crate::lir::abi::RuntimeCall;
@@ -27,6 +28,8 @@ pub(super) struct Chunks {
     pub(super) count: ValueId,
     pub(super) len: ValueId,
     pub(super) width: ValueId,
+    /// What runs them, if there are several.
+    runner: RuntimeCall,
 }
 
 /// Straight-line work on every index below `len`.
@@ -114,7 +117,7 @@ impl<'p> Lowering<'_, 'p> {
             let zero = self.b.int(0);
             return self.strip((zero, len), lanes, |this, index| body(this, &bindings, index));
         }
-        let chunks = self.chunks(len, work, [lanes; 2], None);
+        let chunks = self.chunks(len, Work { amount: work, is_doubtful: false }, [lanes; 2], None);
         self.share(chunks, chunks.count, &captures, &bindings, |task, bindings, _, range| {
             task.strip((range.start, range.end), lanes, |task, index| body(task, &bindings, index));
         });
@@ -133,7 +136,7 @@ impl<'p> Lowering<'_, 'p> {
     pub(super) fn chunks(
         &mut self,
         width: ValueId,
-        work: ValueId,
+        Work { amount: work, is_doubtful }: Work,
         [long, short]: [u8; 2],
         limit: Option<ValueId>,
     ) -> Chunks {
@@ -160,7 +163,9 @@ impl<'p> Lowering<'_, 'p> {
             let each = this.divide_up(units, wanted);
             vec![this.divide_up(units, each).into(), this.b.binary(Op::Mul, each, unit).into()]
         });
-        Chunks { count: division[0].plain(), len: division[1].plain(), width }
+        let runner =
+            if is_doubtful { RuntimeCall::ParallelUnlessBrief } else { RuntimeCall::Parallel };
+        Chunks { count: division[0].plain(), len: division[1].plain(), width, runner }
     }
 
     /// The largest power of two up to `count`, or one: such a count divides evenly over cores.
@@ -218,7 +223,7 @@ impl<'p> Lowering<'_, 'p> {
             bindings.iter().map(|binding| importer.binding(&mut task.b, binding)).collect();
         let [total, len, width] =
             [chunks.count, chunks.len, chunks.width].map(|part| importer.scalar(&mut task.b, part));
-        let range = task.range_of(Chunks { count: total, len, width }, chunk);
+        let range = task.range_of(Chunks { count: total, len, width, ..chunks }, chunk);
         task.framed(|task| body(task, bindings, chunk, range));
         let (function, words) = (task.b.finish(), importer.words);
         let function = self.unit.module.functions.alloc(function);
@@ -236,7 +241,7 @@ impl<'p> Lowering<'_, 'p> {
                     .call(Callee::Function(function), [this.context, environment, first][..].into())
             } else {
                 let address = this.b.pure(Inst::FuncAddress(function), Type::I64);
-                this.runtime(RuntimeCall::Parallel, &[address, environment, count])
+                this.runtime(chunks.runner, &[address, environment, count])
             })]
         });
         let (succeeded, failure) =

@@ -388,3 +388,59 @@ fn lengths_that_vary_by_lane() {
                               in loop s = 0 for j < 200 do s * 3 + b[j % 12])",
     );
 }
+
+#[test]
+fn short_circuits_become_jumps() {
+    let test = "i >= n || (xs[i] > 9 && (xs[i] % 2 == 0 || xs[n - 1 - i] > 99))";
+    let body = format!(
+        "let xs = ints n in loop s = 0 for i < n + 2 do if {test} then s + 1 else s * 3 + xs[i]"
+    );
+    agrees(&body);
+    let lir = lir_of(&source(&body));
+    assert!(!lir.lines().any(|line| line.starts_with('b') && line.contains("bool")), "{lir}");
+}
+
+#[test]
+fn a_few_indices_that_may_take_any_time_are_shared() {
+    let steps = "(loop (x, k) = (i + n + 1, 0i64) while x > 1 do
+        (if x % 2 == 0 then x / 2 else 3 * x + 1, k + 1)).1";
+    let once = format!("tabulate (n % 5) (\\i -> {steps})");
+    let often = format!("loop n for _r < 40 do i64.sum (tabulate (n % 23) (\\i -> {steps}))");
+    for body in [once, often] {
+        agrees(&body);
+        assert!(lir_of(&source(&body)).contains("parallel_unless_brief"), "{body}");
+    }
+}
+
+#[test]
+fn temporaries_on_either_side_of_the_stack_limit() {
+    agrees(
+        "tabulate 9 (\\i -> let t = scan (+) 0 (ints (n + 7 * i)) in i32.sum (map2 (^) t (reverse t)))",
+    );
+}
+
+#[test]
+fn huge_private_arrays_are_not_made_for_every_lane() {
+    let body = "let xs = ints n in tabulate 16 (\\i -> (copy xs with [i] = 3)[xs[i]])";
+    let program = program(body, &Options::default());
+    let stats = program.measure("main", &[2_200_000_i64.into()]).expect("it succeeds").stats;
+    assert!(stats.bytes_allocated / stats.allocations < 10_000_000, "{stats:?}");
+}
+
+#[test]
+fn scalar_code_takes_over_from_lanes_that_mostly_idle() {
+    let least_factor = "loop d = 2 while d * d <= p && p % d != 0 do d + 1";
+    let sizes = [0, 31, 70, 1000, 3001];
+    agrees_at(&format!("tabulate n (\\i -> let p = i + 9000 in {least_factor})"), &sizes);
+    agrees_at(&format!("filter (\\p -> ({least_factor}) ** 2 > p) (9000..<9000 + n)"), &sizes);
+    agrees_at(&format!("i64.sum (map (\\p -> {least_factor}) (9000..<9000 + n))"), &sizes);
+}
+
+#[test]
+fn a_nest_has_a_version_for_short_rows() {
+    let body = "let m = n % 11 in map (\\r -> let s = i32.sum r in map (\\x -> x * x / 3 + s) r) (grid n m)";
+    agrees_at(body, &[0, 1, 33, 34, 35, 40, 41, 43, 113]);
+    let text = "entry main (xs: []f32) k = map (\\x -> tabulate k (\\j -> x / f32.i64 j)) xs";
+    let lir = lir_of(text);
+    assert!(lir.lines().any(|line| line.contains("store") && line.contains("stride")), "{lir}");
+}

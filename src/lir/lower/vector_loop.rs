@@ -2,12 +2,14 @@
 //!
 //! All lanes of every round are real indices, so the body starts with no mask. Indices that
 //! do not fill a last vector are left to loops with fewer lanes and to scalar code, unless running
-//! some twice is harmless: then the last vector overlaps the one before it.
+//! some twice is harmless: then the last vector overlaps the one before it. Scalar code also
+//! takes the rest of a range once the lanes of divergent loops have been idle too often.
 
 use std::rc::Rc;
 
 use super::arrays::Array;
 use super::interior::Interior;
+use super::masked::Account;
 use super::scalars::Lanes;
 use super::sweep::{Range, State};
 use super::{Binding, Lowering};
@@ -15,6 +17,11 @@ use crate::join_ir::{self as ir, Atom, Output};
 use crate::lir::analyse::{Kernel, VectorPlan};
 use crate::lir::{Edge, Type, ValueId};
 use crate::primitive::{Op, PrimType};
+
+/// From this width on, an inner sweep fills vectors of its own.
+const LONG_SWEEP: i64 = 8;
+/// For how many rounds the lanes of a vector may all be idle before scalar code takes over.
+const PATIENCE: i64 = 16;
 
 impl<'p> Lowering<'_, 'p> {
     /// Runs what it can of `range`. Gives the first index that it ran, and the one after the last.
@@ -49,6 +56,17 @@ impl<'p> Lowering<'_, 'p> {
     ) -> (State, (ValueId, ValueId)) {
         let lanes = i64::from(count);
         let first = self.in_mode(count, None, |this| this.lane_accumulators(kernel, &state));
+        let pays = plan.short.iter().fold(self.b.bool(true), |all, &width| {
+            let width = self.scalar(width);
+            let is_short = self.b.binary_int(Op::Lt, width, LONG_SWEEP);
+            self.b.binary(Op::And, all, is_short)
+        });
+        let least_active = plan.least_active(count).filter(|_| plan.variance.has_divergent_loops());
+        let account = least_active.map(|least| {
+            let (balance, credit) = (self.b.slot(8), self.b.int(PATIENCE * lanes));
+            self.b.store(credit, balance, 0);
+            Account { balance, least }
+        });
         let [header, after, skip] = [(); 3].map(|()| self.b.block());
         let before = self.b.current();
 
@@ -60,7 +78,9 @@ impl<'p> Lowering<'_, 'p> {
         let carried = self.params_like(header, &first.scalars());
         let (next, interior) = self.in_mode(count, Some(plan.clone()), |this| {
             let Range { start, end, width } = range;
-            this.mode.interior = Some(Interior { index, width, level: this.b.depth(), start, end });
+            this.mode.interior =
+                Some(Interior { index, width, level: this.b.depth(), start, end, pays });
+            this.mode.account = account;
             let indices = this.consecutive(index);
             let next = this.framed(|this| {
                 this.mode.packed =
@@ -83,16 +103,25 @@ impl<'p> Lowering<'_, 'p> {
         let round =
             |index, values: &[ValueId]| Edge { to: header, args: [&[index], values].concat() };
         let (fits, rest) = (self.b.binary(Op::Le, following, last), self.b.block());
-        self.b.branch(fits, round(following, &next), rest.into());
+        let is_busy = match account {
+            Some(Account { balance, .. }) => {
+                let balance = self.b.load(Type::I64, balance, 0);
+                self.b.binary_int(Op::Ge, balance, 0)
+            }
+            None => self.b.bool(true),
+        };
+        let goes_on = self.b.binary(Op::And, fits, is_busy);
+        self.b.branch(goes_on, round(following, &next), rest.into());
         self.b.switch_to(rest);
-        let overlaps = self.is_idempotent(kernel);
+        let overlaps = account.is_none() && self.is_idempotent(kernel);
         let is_short =
             if overlaps { self.b.binary(Op::Lt, following, end) } else { self.b.bool(false) };
         self.b.branch(is_short, round(last, &next), after.into());
         self.b.close_loop();
 
         self.b.resume(before);
-        let mut runs = self.b.binary(Op::Le, interior.start, last);
+        let is_long = self.b.binary(Op::Le, interior.start, last);
+        let mut runs = self.b.binary(Op::And, is_long, interior.pays);
         let mut start = interior.start;
         if kernel.is_ordered() {
             let is_first = self.b.binary(Op::Eq, start, range.start);

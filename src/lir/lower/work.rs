@@ -4,7 +4,8 @@ use rustc_hash::FxHashSet;
 
 use super::Lowering;
 use super::parallel::captures;
-use crate::join_ir::{self as ir, Atom, Output, StmtKind};
+use super::tasks::GRAIN;
+use crate::join_ir::{self as ir, Atom, Operation, Output, StmtKind};
 use crate::lir::ValueId;
 use crate::lir::analyse::{Kernel, UNKNOWN_TRIPS, VectorPlan, scalar_cost, totals_of_scans};
 use crate::lir::remark::OneThread;
@@ -16,14 +17,32 @@ const NESTED_COST: f64 = 2.0 * UNKNOWN_TRIPS * UNKNOWN_TRIPS;
 /// Threads are usually busy when such a sweep starts, so it is cut into fewer chunks.
 const NESTED_DISCOUNT: f64 = 1.0 / 32.0;
 
+/// The least number of chunks for a sweep that may take any time, and for one in a loop.
+const DOUBTFUL_CHUNKS: [f64; 2] = [32.0, 8.0];
+
+#[derive(Clone, Copy)]
+pub(super) struct Work {
+    /// An `f64`, in the units of [`scalar_cost`].
+    pub(super) amount: ValueId,
+    /// Whether it rests on a guess at how long a loop, a call or a copy takes.
+    pub(super) is_doubtful: bool,
+}
+
+/// The state of an estimate.
+struct Survey {
+    /// The values that can be read before the sweep.
+    outside: FxHashSet<ir::ValueId>,
+    has_guessed: bool,
+}
+
 impl<'p> Lowering<'_, 'p> {
-    /// The estimated work of a sweep as an `f64`, unless it is to stay on this thread.
+    /// The estimated work of a sweep, unless it is to stay on this thread.
     pub(super) fn shared_work(
         &mut self,
         sweep: &'p ir::Sweep,
         kernel: &Kernel<'p>,
         plan: Option<&VectorPlan>,
-    ) -> Result<ValueId, OneThread> {
+    ) -> Result<Work, OneThread> {
         let emits_outside =
             captures(sweep).any(|capture| self.source.values[capture].ty == Type::Sink);
         if sweep.sequential {
@@ -35,40 +54,44 @@ impl<'p> Lowering<'_, 'p> {
             return Err(OneThread::Scan);
         }
         let outside = captures(sweep).chain(sweep.width.value()).collect();
-        let work = self.sweep_work(sweep, &outside, plan.is_none());
+        let mut survey = Survey { outside, has_guessed: false };
+        let work = self.sweep_work(sweep, &mut survey, plan.is_none());
         let nesting = if self.task_depth == 0 { 1.0 } else { NESTED_DISCOUNT };
         let discount = self.real(nesting * plan.map_or(1.0, VectorPlan::discount));
-        let work = self.b.binary(Op::Mul, work, discount);
-        if self.is_small(work) { Err(OneThread::Small) } else { Ok(work) }
+        let mut amount = self.b.binary(Op::Mul, work, discount);
+        let is_doubtful = survey.has_guessed && self.task_depth == 0 && cuts_freely(kernel);
+        if is_doubtful {
+            let least = self.real(GRAIN * DOUBTFUL_CHUNKS[self.b.depth().min(1)]);
+            amount = self.b.binary(Op::Max, amount, least);
+        }
+        if self.is_small(amount) { Err(OneThread::Small) } else { Ok(Work { amount, is_doubtful }) }
     }
 
     /// Whether a sweep in a task is heavy enough to use the threads that a narrow outer sweep
     /// leaves idle, and loses nothing by being cut up when it leaves none.
     fn may_share_again(&mut self, sweep: &'p ir::Sweep, kernel: &Kernel<'p>) -> bool {
-        let cuts_freely =
-            |output: &Output| matches!(output, Output::Collect { .. } | Output::Reduce(_));
         self.task_depth == 1
             && self.mode.lanes == 1
-            && kernel.scans().next().is_none()
-            && kernel.outputs.iter().all(cuts_freely)
+            && cuts_freely(kernel)
+            && !kernel.outputs.iter().any(|output| matches!(output, Output::Sink { .. }))
             && self.unit.planners[self.id.0].cost(sweep) >= NESTED_COST
     }
 
-    /// `outside` are the values that can be read now. Inner sweeps use vectors if `is_scalar`.
+    /// Inner sweeps use vectors if `is_scalar`.
     fn sweep_work(
         &mut self,
         sweep: &'p ir::Sweep,
-        outside: &FxHashSet<ir::ValueId>,
+        survey: &mut Survey,
         is_scalar: bool,
     ) -> ValueId {
-        let each = self.block_work(sweep.lambdas().map(|lambda| lambda.block), outside, is_scalar);
-        self.times(Some(sweep.width), each, outside)
+        let each = self.block_work(sweep.lambdas().map(|lambda| lambda.block), survey, is_scalar);
+        self.times(Some(sweep.width), each, survey)
     }
 
     fn block_work(
         &mut self,
         blocks: impl Iterator<Item = ir::BlockId>,
-        outside: &FxHashSet<ir::ValueId>,
+        survey: &mut Survey,
         is_scalar: bool,
     ) -> ValueId {
         let source = self.source;
@@ -76,37 +99,54 @@ impl<'p> Lowering<'_, 'p> {
         for stmt in blocks.flat_map(|block| &source.blocks[block].stmts) {
             fixed += scalar_cost(&stmt.kind);
             nested.push(match &stmt.kind {
-                StmtKind::Operation(_) | StmtKind::Call { .. } => continue,
+                StmtKind::Operation(_) | StmtKind::Call { .. } => {
+                    survey.has_guessed |= takes_any_time(&stmt.kind);
+                    continue;
+                }
                 StmtKind::Sweep(sweep) => {
                     let plan = self.choice(sweep).ok().filter(|_| is_scalar);
-                    let work = self.sweep_work(sweep, outside, is_scalar && plan.is_none());
+                    let work = self.sweep_work(sweep, survey, is_scalar && plan.is_none());
                     let discount = self.real(plan.as_deref().map_or(1.0, VectorPlan::discount));
                     self.b.binary(Op::Mul, work, discount)
                 }
                 StmtKind::Loop(looped) => {
-                    let each = self.block_work([looped.body].into_iter(), outside, is_scalar);
-                    self.times(looped.counter.map(|counter| counter.bound), each, outside)
+                    let each = self.block_work([looped.body].into_iter(), survey, is_scalar);
+                    self.times(looped.counter.map(|counter| counter.bound), each, survey)
                 }
-                kind => self.block_work(kind.blocks().into_iter(), outside, is_scalar),
+                kind => self.block_work(kind.blocks().into_iter(), survey, is_scalar),
             });
         }
         nested.into_iter().fold(self.real(fixed), |sum, work| self.b.binary(Op::Add, sum, work))
     }
 
-    fn times(
-        &mut self,
-        count: Option<Atom>,
-        each: ValueId,
-        outside: &FxHashSet<ir::ValueId>,
-    ) -> ValueId {
+    fn times(&mut self, count: Option<Atom>, each: ValueId, survey: &mut Survey) -> ValueId {
         let count = match count
-            .filter(|count| count.value().is_none_or(|value| outside.contains(&value)))
+            .filter(|count| count.value().is_none_or(|value| survey.outside.contains(&value)))
         {
             Some(count) => self.scalar(count),
-            None => self.real(UNKNOWN_TRIPS),
+            None => {
+                survey.has_guessed = true;
+                self.real(UNKNOWN_TRIPS)
+            }
         };
         let count = self.b.convert(count, PrimType::F64);
         let count = self.b.binary_int(Op::Max, count, 0);
         self.b.binary(Op::Mul, count, each)
     }
+}
+
+/// Whether more chunks add no pass over the data, and no private histogram.
+fn cuts_freely(kernel: &Kernel<'_>) -> bool {
+    let costs = |output: &Output| {
+        matches!(output, Output::Filter { .. } | Output::Sink { combine: Some(_), .. })
+    };
+    kernel.scans().next().is_none() && !kernel.outputs.iter().any(costs)
+}
+
+fn takes_any_time(kind: &StmtKind) -> bool {
+    matches!(
+        kind,
+        StmtKind::Call { .. }
+            | StmtKind::Operation(Operation::Copy { .. } | Operation::Concat { .. })
+    )
 }

@@ -81,6 +81,6 @@ fn nested_loops_that_update_in_place_need_memory_for_their_rounds_only() {
         def main (n: i64) = vjp (table n) 0.9 1";
     let program = othala::Program::from_source(source).unwrap();
     let bytes = |n: i64| program.measure("main", &[n.into()]).unwrap().stats.bytes_allocated;
-    let (small, large) = (bytes(50), bytes(200));
+    let (small, large) = (bytes(80), bytes(320));
     assert!(large < 20 * small, "16 times the rounds take {large} bytes instead of {small}");
 }
