@@ -16,7 +16,7 @@
 //! | [`call`], [`apply`] | Disjoint, Saturate, Match; Call, Self |
 //! | [`flow`] | Flow, Stage |
 //! | [`items`], [`functor`] | Recur, Pin |
-//! | [`scalar`] | Scalar |
+//! | [`scalar`], [`storage`] | Scalar |
 //!
 //! [`explain`] turns a broken rule into an [`error`], with a [`fix`].
 
@@ -40,6 +40,7 @@ mod pattern;
 mod report;
 mod scalar;
 mod signature;
+mod storage;
 #[cfg(test)]
 mod tests;
 
@@ -56,8 +57,8 @@ use self::functor::Requirements;
 use self::graph::{Graph, Set};
 use self::layout::Layouts;
 use self::ownership::{Boundary, Consumption, Scope, Use};
-use self::scalar::Conditions;
 use self::signature::{Arrow, Modes};
+use self::storage::Storage;
 use super::{AbstractId, Item, Name, PatId, Program, TypeParamId, ValueId, VarId};
 use crate::diagnostics::{Diagnostic, SourceMap, Span};
 
@@ -108,7 +109,7 @@ struct Checker<'a> {
     layouts: Layouts<'a>,
     signatures: FxHashMap<ValueId, Rc<Modes>>,
     requirements: Requirements,
-    conditions: FxHashMap<AbstractId, Conditions>,
+    storages: FxHashMap<AbstractId, Storage>,
     /// While a definition is checked under the rule Scalar, where it failed without.
     presumes_numbers: Option<Span>,
     errors: Vec<Error>,
@@ -143,7 +144,7 @@ impl<'a> Checker<'a> {
             layouts: Layouts::new(program),
             signatures: FxHashMap::default(),
             requirements: Requirements::default(),
-            conditions: FxHashMap::default(),
+            storages: FxHashMap::default(),
             presumes_numbers: None,
             errors: Vec::new(),
             body: Body::new(),

@@ -206,8 +206,8 @@ impl Checker<'_> {
                 _ => claim.roots.push(set),
             }
         }
-        if claim.fault.is_none() && slot.is_abstract() {
-            for (set, tangle) in graph.tangles([set], |set, _| set >= oldest) {
+        if claim.fault.is_none() && self.may_overlap_itself(slot.kind) {
+            for (set, tangle) in self.body.graph.tangles([set], |set, _| set >= oldest) {
                 match tangle {
                     Tangle::Unless(function) => claim.if_clean.push(function),
                     _ => _ = claim.fault.get_or_insert((Obstacle::Tangled, set)),

@@ -4,19 +4,11 @@
 //! do not promise that. It is true of every type that is made of primitives, so a check that
 //! would fail presumes such a type, and each application of the functor must bear that out.
 
-use std::rc::Rc;
-
-use itertools::Itertools;
-
 use super::functor::{Need, is_parameter};
 use super::layout::Kind;
 use super::{Aliases, Checker};
 use crate::diagnostics::Span;
-use crate::hir::{AbstractId, AbstractKind, ApplicationId, Expr, ExprId, Link, Part};
-
-/// The types of functors' parameters that must hold no array for some type to hold none.
-/// It is `None` if the type may hold one whatever they are.
-pub(super) type Conditions = Option<Rc<[AbstractId]>>;
+use crate::hir::{AbstractId, Expr, ExprId};
 
 impl Checker<'_> {
     /// Gives each number in the value of `expr` a root of its own, for the check at `needed_at`.
@@ -43,47 +35,11 @@ impl Checker<'_> {
 
     /// Records that the check at `span` holds only if `ty` holds no array, unless it cannot.
     pub(super) fn presume(&mut self, ty: AbstractId, span: Span) -> bool {
-        let Some(conditions) = self.conditions(ty).filter(|_| !self.is_strict) else {
+        let storage = self.storage(ty);
+        if self.is_strict || storage.arrays > 0 {
             return false;
-        };
-        conditions.iter().for_each(|&parameter| self.require(Need::Scalar(parameter), span));
+        }
+        storage.parameters.into_iter().for_each(|it| self.require(Need::Scalar(it), span));
         true
     }
-
-    /// Looks through ascriptions and applications, since storage does not care what is hidden.
-    fn conditions(&mut self, ty: AbstractId) -> Conditions {
-        if let Some(known) = self.conditions.get(&ty) {
-            return known.clone();
-        }
-        let conditions = match &self.program[ty].kind {
-            AbstractKind::Linked(Link::Param) => Some([ty].into()),
-            &AbstractKind::Linked(Link::Applied { application, inner }) => {
-                self.applied_conditions(application, inner)
-            }
-            AbstractKind::Defined(scheme) => {
-                all(self.layouts.slots(scheme.ty).iter().map(|slot| match slot.kind {
-                    Kind::Abstract(part) => self.conditions(part),
-                    Kind::Array | Kind::Variable(_) | Kind::Function => None,
-                }))
-            }
-            AbstractKind::Linked(Link::Spec) | AbstractKind::Intrinsic => None,
-        };
-        self.conditions.insert(ty, conditions.clone());
-        conditions
-    }
-
-    fn applied_conditions(&mut self, application: ApplicationId, inner: AbstractId) -> Conditions {
-        let program = self.program;
-        all(self.conditions(inner)?.iter().map(|&parameter| {
-            match program[application].arguments.get(&program.home(Part::Type(parameter)).key) {
-                Some(&Part::Type(given)) => self.conditions(given),
-                _ => Some([parameter].into()),
-            }
-        }))
-    }
-}
-
-fn all(parts: impl Iterator<Item = Conditions>) -> Conditions {
-    let parts: Vec<_> = parts.collect::<Option<_>>()?;
-    Some(parts.iter().flat_map(|part| part.iter().copied()).unique().collect())
 }

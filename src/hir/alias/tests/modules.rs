@@ -250,3 +250,22 @@ fn a_result_is_clean_in_the_applications_whose_arguments_are() {
             .replace("(A.make k, B.make k)", "let a = A.make k in (a, a)"),
     );
 }
+
+#[test]
+fn a_type_that_hides_one_array_cannot_overlap_itself() {
+    let program = |module| {
+        format!(
+            "module type box = {{ type t  val same : t -> t }}
+             module of (X: {{ type t }}) : box = {{ type t = (X.t, i32)  def same (x: t) = x }}
+             module both (X: {{ type t }}) : box = {{ type t = (X.t, X.t)  def same (x: t) = x }}
+             module row = {{ type t = [2]i32 }}
+             module m = {module}
+             def f (x: *m.t) : *m.t = m.same x"
+        )
+    };
+    accepts(&program("of (of row)"));
+    accepts(&program("both (both i32)"));
+    rejects("not-fresh", &program("of (both row)"));
+    rejects("not-fresh", &program("both (of row)"));
+    rejects("not-fresh", &(program("of row") + " -- strict"));
+}
