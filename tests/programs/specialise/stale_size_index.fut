@@ -7,4 +7,4 @@ def last (xs: *[3]i64) (f: (i: i64) -> [xs[i]]i64 -> i64) =
   let i = ys[0]
   in f i (rep 0)
 
-def main (xs: *[3]i64) = last xs (\_ ys -> length ys)
+def main (xs: *[3]i64) = last xs ???
