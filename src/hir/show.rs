@@ -203,6 +203,13 @@ impl<'a> Show<'a> {
                 (record(&fields, " = ", |&part| self.size(part)), atom)
             }
             SizeOp::Project(field) => (format!("{}.{field}", self.size_at(parts[0], atom)), atom),
+            // Two of these may differ in their types alone.
+            SizeOp::Array
+                if let &[only] = &parts[..]
+                    && let Size::Type(ty) = self.program[only] =>
+            {
+                (format!("[] : {}", self.ty(ty)), 0)
+            }
             SizeOp::Array => (format!("[{}]", self.sizes(parts, 0, ", ")), atom),
             SizeOp::Index(subscripts) => {
                 let array = self.size_at(parts[0], atom);
@@ -213,10 +220,15 @@ impl<'a> Show<'a> {
                 let (path, value) = (path.trim_start_matches('.'), self.size_at(parts[1], 1));
                 (format!("{source} with {path} = {value}"), 0)
             }
-            SizeOp::Construct(name) => match &parts[..parts.len() - 1] {
-                [] => (format!("#{name}"), atom),
-                payload => (format!("#{name} {}", self.sizes(payload, atom, " ")), APPLICATION),
-            },
+            SizeOp::Construct(name) => {
+                let (&last, payload) = parts.split_last().expect("a constructor has a type");
+                let Size::Type(ty) = self.program[last] else {
+                    unreachable!("the type comes last")
+                };
+                let payload =
+                    payload.iter().map(|&part| format!(" {}", self.size_at(part, atom))).join("");
+                (format!("#{name}{payload} : {}", self.ty(ty)), 0)
+            }
             SizeOp::Coerce => {
                 let Size::Type(ty) = self.program[parts[1]] else {
                     unreachable!("a coercion has a type")

@@ -216,3 +216,19 @@ fn polymorphic_constant() {
     "#]],
     );
 }
+
+#[test]
+fn sizes_that_differ_in_a_type_show_it() {
+    check_report(
+        "def cols [a][b] (_: [a][b]i8) = b\ndef f n m = zip (iota (cols ([] : [0][n]i8))) (iota (cols ([] : [0][m]i8)))",
+        expect![[r#"
+            error[type/size-mismatch]: expected the size `cols ([] : [0][n]i8)`, found `cols ([] : [0][m]i8)`
+             --> test.fut:2:48
+              |
+            2 | def f n m = zip (iota (cols ([] : [0][n]i8))) (iota (cols ([] : [0][m]i8)))
+              |             --- for this function              ^^^^^^^^^^^^^^^^^^^^^^^^^^^ expected `[cols ([] : [0][n]i8)]i64`, found `[cols ([] : [0][m]i8)]i64`
+              |
+              = help: if the sizes are equal at run time, say so with `:>`
+        "#]],
+    );
+}
