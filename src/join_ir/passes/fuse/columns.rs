@@ -6,11 +6,10 @@ use itertools::Itertools;
 use rustc_hash::FxHashMap;
 
 use super::operators::Elementwise;
-use crate::join_ir::passes::analysis::Read;
 use crate::join_ir::passes::build::Build;
 use crate::join_ir::passes::rewrite::{Rewriter, Rule};
 use crate::join_ir::passes::subject::{Subject, transform};
-use crate::join_ir::{Atom, BlockId, Output, Program, Scan, Stmt, StmtKind, Sweep};
+use crate::join_ir::{Atom, BlockId, Operation, Output, Program, Scan, Stmt, StmtKind, Sweep};
 
 pub(crate) fn scan_columns(program: &mut Program) {
     transform(program, 3, |subject| {
@@ -21,7 +20,7 @@ pub(crate) fn scan_columns(program: &mut Program) {
     });
 }
 
-/// The scan of a sweep that does nothing but view rows, scan them and collect the results.
+/// The scan of a sweep that does nothing but find rows, scan them and collect the results.
 fn scan_of_rows<'a>(
     subject: &'a Subject<'a>,
     sweep: &Sweep,
@@ -29,8 +28,14 @@ fn scan_of_rows<'a>(
     let body = &subject.function.blocks[sweep.body.block];
     let (last, views) = body.stmts.split_last()?;
     let StmtKind::Scan(scan) = &last.kind else { return None };
+    let finds_row = |stmt: &Stmt| {
+        matches!(
+            stmt.kind.as_operation(),
+            Some(Operation::Scalar { .. } | Operation::Index { .. } | Operation::View { .. })
+        )
+    };
     let is_plain = sweep.only_collects()
-        && views.iter().all(|stmt| Read::of(stmt).is_some())
+        && views.iter().all(finds_row)
         && last.results.iter().map(|&of| Atom::from(of)).eq(body.exit.args.iter().copied());
     Some((scan, is_plain.then(|| Elementwise::of(subject, &scan.monoid))??))
 }

@@ -391,3 +391,10 @@ fn a_view_with_gaps_is_not_flattened() {
     let repeated = "def main (xs: []i32) (k: i64) = (flatten (replicate k xs))[k * 3]";
     assert_eq!(count(repeated, ["flatten", "sweep"]), [0, 0]);
 }
+
+#[test]
+fn rows_cut_from_a_flat_array_are_scanned_by_column() {
+    let source = "def main (xs: []i32) (k: i64) =
+        scan (map2 (+)) (replicate k 0) (unflatten (take (k * k) xs))";
+    assert_eq!(count(source, ["scan", "sweep"]), [1, 2]);
+}
