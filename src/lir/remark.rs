@@ -44,6 +44,8 @@ pub(crate) enum Obstacle {
     ArrayAccumulator,
     #[strum(to_string = "scalar code, or vectors further in, should be faster")]
     Unprofitable,
+    #[strum(to_string = "only if the operations inside it are too short for vectors of their own")]
+    LongSweeps,
 }
 
 impl fmt::Display for Remark {
@@ -54,7 +56,9 @@ impl fmt::Display for Remark {
         }
         match self.vectors {
             Ok(lanes) => writeln!(f, "  vectorised on {lanes} lanes"),
-            Err(Obstacle::InStep) => writeln!(f, "  vectorised: {}", Obstacle::InStep),
+            Err(how @ (Obstacle::InStep | Obstacle::LongSweeps)) => {
+                writeln!(f, "  vectorised: {how}")
+            }
             Err(obstacle) => writeln!(f, "  not vectorised: {obstacle}"),
         }
     }

@@ -84,6 +84,21 @@ impl<'p> Kernel<'p> {
         })
     }
 
+    /// Whether it is a few statements with no loop, sweep or call among them.
+    pub(super) fn is_light(&self, function: &'p Function) -> bool {
+        const MOST: usize = 24;
+        let (mut size, mut is_flat) = (0, true);
+        let mut weigh = |stmt: &Stmt| {
+            size += 1;
+            is_flat &= !matches!(
+                stmt.kind,
+                StmtKind::Loop(_) | StmtKind::Sweep(_) | StmtKind::Call { .. }
+            );
+        };
+        self.body().for_each(|stmt| walk(function, stmt, &mut weigh));
+        is_flat && size <= MOST
+    }
+
     /// Whether its indices must be visited in ascending order.
     pub(super) fn is_ordered(&self) -> bool {
         self.is_loop

@@ -21,6 +21,8 @@ const VECTOR_LOOP: f64 = 30.0;
 /// What is added for an inner reduction that may turn out too short for any vector. An outer
 /// sweep runs no such risk, since its scalar code has the inner vectors.
 const SHORTNESS: f64 = 0.3;
+/// How much more a rival of a plan may cost.
+const RIVALRY: f64 = 1.6;
 /// The discount above which a plan gains little, and idle lanes soon make it a loss.
 const COSTLY: f64 = 0.25;
 /// The most statements in a kernel that gets a last loop, with fewer lanes.
@@ -43,6 +45,8 @@ pub(in crate::lir) struct VectorPlan {
     pub(in crate::lir) packed: Vec<ValueId>,
     /// The widths of inner sweeps that must be too short for vectors, if the plan is to pay.
     pub(in crate::lir) short: Vec<Atom>,
+    /// Whether vectors further in would do nearly as well.
+    pub(in crate::lir) has_rival: bool,
     /// The estimated cost of one index, and what it would be with no vectors at any depth.
     cost: f64,
     plain_cost: f64,
@@ -171,6 +175,7 @@ impl<'p> Planner<'p> {
                 index: kernel.params[0],
                 packed: totals.packed,
                 short: self.short.clone(),
+                has_rival: scalar < RIVALRY * cost && scalar < plain_cost,
                 cost,
                 plain_cost,
             })),

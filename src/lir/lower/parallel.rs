@@ -9,7 +9,8 @@ use std::rc::Rc;
 
 use super::arrays::Array;
 use super::sweep::{Range, State};
-use super::tasks::{Chunks, Job, MAX_CHUNKS};
+use super::tasks::{Chunks, Job, MAX_CHUNKS, Vectors};
+use super::vector_loop::LONG_SWEEP;
 use super::work::Work;
 use super::{Binding, Lowering};
 use crate::join_ir::{self as ir, Output};
@@ -25,7 +26,41 @@ const WORK_PER_BIN: f64 = 24.0;
 const MAX_HISTOGRAMS: f64 = 16.0;
 
 impl<'p> Lowering<'_, 'p> {
+    /// A light sweep in a loop is first tested for being too short to pay for a task's call.
     pub(super) fn run_in_parallel(
+        &mut self,
+        sweep: &'p ir::Sweep,
+        kernel: &Kernel<'p>,
+        plan: Option<&Rc<VectorPlan>>,
+        work: Work,
+        state: State,
+    ) -> State {
+        if self.b.depth() == 0
+            || kernel.width.is_some()
+            || work.is_doubtful
+            || !kernel.is_light(self.source)
+        {
+            return self.run_in_chunks(sweep, kernel, plan.cloned(), work, state);
+        }
+        let (start, width) = (self.b.int(0), self.scalar(sweep.width));
+        let is_short = self.b.binary_int(Op::Lt, width, LONG_SWEEP);
+        let scalars = self.choose(is_short, |this, is_short| {
+            let state = if is_short {
+                this.scalar_loop(
+                    kernel,
+                    Range { start, end: width, width },
+                    (start, start),
+                    state.clone(),
+                )
+            } else {
+                this.run_in_chunks(sweep, kernel, plan.cloned(), work, state.clone())
+            };
+            state.scalars().into_iter().map(Binding::from).collect()
+        });
+        state.with_scalars(scalars.iter().map(Binding::plain).collect())
+    }
+
+    fn run_in_chunks(
         &mut self,
         sweep: &'p ir::Sweep,
         kernel: &Kernel<'p>,
@@ -35,8 +70,7 @@ impl<'p> Lowering<'_, 'p> {
     ) -> State {
         let width = self.scalar(sweep.width);
         let limit = self.histogram_limit(kernel, &state, work.amount);
-        let lanes = plan.as_ref().map_or([1; 2], |plan| [plan.lanes, plan.short_lanes]);
-        let chunks = self.chunks(width, work, lanes, limit);
+        let chunks = self.chunks(width, work, Vectors::of_plan(plan.as_deref()), limit);
         let rows = self.rows_for(kernel, &state, chunks);
         let captures: Vec<_> = captures(sweep).collect();
         let outputs = kernel.outputs.len();

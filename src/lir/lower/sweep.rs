@@ -63,10 +63,16 @@ impl<'p> Lowering<'_, 'p> {
         }
         let state = self.initial_state(&kernel, width, results);
         let work = self.shared_work(sweep, &kernel, plan.as_deref());
-        let remark = Remark { threads: work.map(drop), vectors: choice.map(|plan| plan.lanes) };
+        let vectors = choice.map(|plan| plan.lanes).map_err(|obstacle| match obstacle {
+            Obstacle::Unprofitable if self.plan_around_short_sweeps(&kernel).is_some() => {
+                Obstacle::LongSweeps
+            }
+            _ => obstacle,
+        });
+        let remark = Remark { threads: work.map(drop), vectors };
         self.unit.module.remarks.entry((self.id, sweep.body.block)).or_insert(remark);
         let run = |this: &mut Self, state| match work {
-            Ok(work) => this.run_in_parallel(sweep, &kernel, plan.clone(), work, state),
+            Ok(work) => this.run_in_parallel(sweep, &kernel, plan.as_ref(), work, state),
             Err(_) => {
                 let range = Range { start: this.b.int(0), end: width, width };
                 this.run(&kernel, plan.clone(), range, state)

@@ -12,6 +12,7 @@ use super::work::Work;
 use super::{Binding, Lowering};
 use crate::join_ir as ir;
 use crate::lir::abi::RuntimeCall;
+use crate::lir::analyse::VectorPlan;
 use crate::lir::build::Builder;
 use crate::lir::{Callee, Inst, Type, ValueId};
 use crate::primitive::{Arithmetic, Op, PrimType, Scalar};
@@ -30,6 +31,29 @@ pub(super) struct Chunks {
     pub(super) width: ValueId,
     /// What runs them, if there are several.
     runner: RuntimeCall,
+}
+
+/// The vectors that chunks are made of.
+#[derive(Clone, Copy)]
+pub(super) struct Vectors {
+    long: u8,
+    short: u8,
+    /// With fewer short vectors than this in all, chunks are cut between any two indices.
+    least: i64,
+}
+
+impl Vectors {
+    fn of(lanes: u8) -> Self {
+        Self { long: lanes, short: lanes, least: 1 }
+    }
+
+    /// A few vectors would leave threads idle, which matters unless they are much the best way.
+    pub(super) fn of_plan(plan: Option<&VectorPlan>) -> Self {
+        plan.map_or(Self::of(1), |plan| {
+            let least = if plan.has_rival { PLENTY } else { 1 };
+            Self { long: plan.lanes, short: plan.short_lanes, least }
+        })
+    }
 }
 
 /// Straight-line work on every index below `len`.
@@ -117,7 +141,8 @@ impl<'p> Lowering<'_, 'p> {
             let zero = self.b.int(0);
             return self.strip((zero, len), lanes, |this, index| body(this, &bindings, index));
         }
-        let chunks = self.chunks(len, Work { amount: work, is_doubtful: false }, [lanes; 2], None);
+        let chunks =
+            self.chunks(len, Work { amount: work, is_doubtful: false }, Vectors::of(lanes), None);
         self.share(chunks, chunks.count, &captures, &bindings, |task, bindings, _, range| {
             task.strip((range.start, range.end), lanes, |task, index| body(task, &bindings, index));
         });
@@ -137,7 +162,7 @@ impl<'p> Lowering<'_, 'p> {
         &mut self,
         width: ValueId,
         Work { amount: work, is_doubtful }: Work,
-        [long, short]: [u8; 2],
+        Vectors { long, short, least }: Vectors,
         limit: Option<ValueId>,
     ) -> Chunks {
         let enough = self.real(2.0 * GRAIN);
@@ -152,7 +177,7 @@ impl<'p> Lowering<'_, 'p> {
             let wanted = this.b.convert(wanted, PrimType::I64);
             let wanted = this.power_of_two_below(wanted);
             let (lanes, one) = (this.b.int(short.into()), this.b.int(1));
-            let fills = this.b.binary(Op::Ge, width, lanes);
+            let fills = this.b.binary_int(Op::Ge, width, least * i64::from(short));
             let mut unit = this.b.select(fills, lanes, one);
             if long > short {
                 let is_plenty = this.b.binary_int(Op::Ge, width, PLENTY * i64::from(long));

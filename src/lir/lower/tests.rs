@@ -444,3 +444,13 @@ fn a_nest_has_a_version_for_short_rows() {
     let lir = lir_of(text);
     assert!(lir.lines().any(|line| line.contains("store") && line.contains("stride")), "{lir}");
 }
+
+#[test]
+fn sweeps_in_a_loop_on_either_side_of_being_short() {
+    agrees(
+        "loop (xs, total) = (ints 40, 0) for k < n % 20 do
+           let kept = filter (\\x -> x % 3 != 0) (scan (+) total xs[:k])
+           let xs = reduce_by_index xs (+) 0 (map (\\x -> i64.i32 x % 41) kept) kept
+           in (xs, total + i32.maximum xs[k:2 * k])",
+    );
+}

@@ -18,8 +18,8 @@ use crate::lir::analyse::{Kernel, VectorPlan};
 use crate::lir::{Edge, Type, ValueId};
 use crate::primitive::{Op, PrimType};
 
-/// From this width on, an inner sweep fills vectors of its own.
-const LONG_SWEEP: i64 = 8;
+/// From this width on, a sweep fills vectors.
+pub(super) const LONG_SWEEP: i64 = 8;
 /// For how many rounds the lanes of a vector may all be idle before scalar code takes over.
 const PATIENCE: i64 = 16;
 
