@@ -24,10 +24,10 @@ def mjp 'a 'b [n] (f: a -> b) (x: a) (y': [n]b) : [n]a =
 def jmp2 'a 'b [n] (f: a -> b) (x: a) (x': [n]a) : (b, [n]b) = (f x, jmp f x x')
 def mjp2 'a 'b [n] (f: a -> b) (x: a) (y': [n]b) : (b, [n]a) = (f x, mjp f x y')
 
--- | `f x`, with a derivative of your own for reverse mode: `f'` takes the result and its adjoint,
+-- | `f x`, with a derivative of your own for reverse mode: `back` takes the result and its adjoint,
 -- and gives the adjoint of `x`. What `f` captures gets no adjoint.
-def with_vjp 'a 'b (f: a -> b) (f': (res: b) -> (b_adj: b) -> a) (x: a) : b =
-  intrinsics.with_vjp f f' x
+def with_vjp 'a 'b (f: a -> b) (back: (res: b) -> (b_adj: b) -> a) (x: a) : b =
+  intrinsics.with_vjp f back x
 
 -- | `with_vjp` for an `f` whose first result is only there for `f'`.
 def with_vjp_tape 'a 'b 'c (f: a -> (c, b)) (f': (c, b) -> a) (x: a) : b =

@@ -42,16 +42,17 @@ def scan [n] 'a (op: a -> a -> a) (ne: a) (items: [n]a) : *[n]a =
 def exscan [n] 'a (op: a -> a -> a) (ne: a) (items: [n]a) : *[n]a =
   scan op ne (intrinsics.tabulate n (\i -> if i == 0 then ne else #[unsafe] items[i - 1]))
 
--- | Writes each `vs[j]` at `is[j]`, in place. Of several writes to one position, any may win.
-def scatter 't [k] [n] (dest: *[k]t) (is: [n]i64) (vs: [n]t) : *[k]t =
-  intrinsics.scatter dest is vs
+-- | Writes each `items[j]` at `places[j]`, in place. Of several writes to one place, any may win.
+def scatter 't [k] [n] (target: *[k]t) (places: [n]i64) (items: [n]t) : *[k]t =
+  intrinsics.scatter target places items
 
-def scatter_2d 't [k] [n] [l] (dest: *[k][n]t) (is: [l](i64, i64)) (vs: [l]t) : *[k][n]t =
-  intrinsics.scatter_2d dest is vs
+def scatter_2d 't [k] [n] [l] (target: *[k][n]t)
+               (places: [l](i64, i64)) (items: [l]t) : *[k][n]t =
+  intrinsics.scatter_2d target places items
 
-def scatter_3d 't [k] [n] [o] [l] (dest: *[k][n][o]t)
-               (is: [l](i64, i64, i64)) (vs: [l]t) : *[k][n][o]t =
-  intrinsics.scatter_3d dest is vs
+def scatter_3d 't [k] [n] [o] [l] (target: *[k][n][o]t)
+               (places: [l](i64, i64, i64)) (items: [l]t) : *[k][n][o]t =
+  intrinsics.scatter_3d target places items
 
 -- | Scatters into `k` copies of `x`.
 def spread 't [n] (k: i64) (x: t) (is: [n]i64) (vs: [n]t) : *[k]t =
