@@ -28,6 +28,9 @@ use crate::join_ir::{
     ValueId,
 };
 
+/// The most statements in a kernel that is lowered once more, for a few indices.
+const MAX_REPEATED: usize = 24;
+
 /// What runs for each index: the body of a sweep, the part of it that feeds its scans, or the
 /// body of a counted loop.
 #[derive(Clone)]
@@ -84,19 +87,24 @@ impl<'p> Kernel<'p> {
         })
     }
 
-    /// Whether it is a few statements with no loop, sweep or call among them.
+    /// Its statements at any depth.
+    fn all_stmts(&self, function: &'p Function) -> Vec<&'p Stmt> {
+        let mut stmts = Vec::new();
+        self.body().for_each(|stmt| walk(function, stmt, &mut |stmt| stmts.push(stmt)));
+        stmts
+    }
+
+    /// Whether it has so few statements that another copy of them costs little.
+    fn is_small(&self, function: &'p Function) -> bool {
+        self.all_stmts(function).len() <= MAX_REPEATED
+    }
+
+    /// Whether it is small, and has no loop, sweep or call.
     pub(super) fn is_light(&self, function: &'p Function) -> bool {
-        const MOST: usize = 24;
-        let (mut size, mut is_flat) = (0, true);
-        let mut weigh = |stmt: &Stmt| {
-            size += 1;
-            is_flat &= !matches!(
-                stmt.kind,
-                StmtKind::Loop(_) | StmtKind::Sweep(_) | StmtKind::Call { .. }
-            );
+        let is_heavy = |stmt: &Stmt| {
+            matches!(stmt.kind, StmtKind::Loop(_) | StmtKind::Sweep(_) | StmtKind::Call { .. })
         };
-        self.body().for_each(|stmt| walk(function, stmt, &mut weigh));
-        is_flat && size <= MOST
+        self.is_small(function) && !self.all_stmts(function).into_iter().any(is_heavy)
     }
 
     /// Whether its indices must be visited in ascending order.

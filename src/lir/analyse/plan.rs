@@ -11,7 +11,7 @@ use rustc_hash::FxHashMap;
 
 use super::cost::{UNKNOWN_TRIPS, scalar_cost};
 use super::tally::tally;
-use super::{Kernel, Storage, Variance, walk};
+use super::{Kernel, Storage, Variance};
 use crate::join_ir::{Atom, BlockId, Function, Output, Stmt, StmtKind, Sweep, ValueId};
 use crate::lir::Target;
 use crate::lir::remark::Obstacle;
@@ -25,9 +25,7 @@ const SHORTNESS: f64 = 0.3;
 const RIVALRY: f64 = 1.6;
 /// The discount above which a plan gains little, and idle lanes soon make it a loss.
 const COSTLY: f64 = 0.25;
-/// The most statements in a kernel that gets a last loop, with fewer lanes.
-const MAX_REPEATED: usize = 24;
-/// The most in one that gets a second version, for short inner sweeps.
+/// The most statements in a kernel that gets a second version, for short inner sweeps.
 const MAX_VERSIONED: usize = 120;
 /// The width that is assumed of a sweep which is too short for vectors of its own.
 const SHORT_TRIPS: f64 = 4.0;
@@ -116,19 +114,16 @@ impl<'p> Planner<'p> {
         &mut self,
         kernel: &Kernel<'p>,
     ) -> Option<Rc<VectorPlan>> {
-        let (function, mut short, mut size) = (self.function, Vec::new(), 0);
-        let mut note = |stmt: &'p Stmt| {
-            size += 1;
-            let sweep = stmt.kind.as_sweep().filter(|sweep| self.sweep(sweep).is_ok());
-            short.extend(sweep.map(|sweep| sweep.width));
-        };
-        kernel.body().for_each(|stmt| walk(function, stmt, &mut note));
+        let stmts = kernel.all_stmts(self.function);
+        let sweeps = stmts.iter().filter_map(|stmt| stmt.kind.as_sweep());
+        let short: Vec<_> =
+            sweeps.filter(|sweep| self.sweep(sweep).is_ok()).map(|sweep| sweep.width).collect();
         let is_captured =
             |width: &Atom| width.value().is_some_and(|it| kernel.captures.contains(&it));
-        if size > MAX_VERSIONED || short.is_empty() || !short.iter().all(is_captured) {
+        if stmts.len() > MAX_VERSIONED || short.is_empty() || !short.iter().all(is_captured) {
             return None;
         }
-        Self { short, ..Self::new(function, self.storage, self.target) }.kernel(kernel).ok()
+        Self { short, ..Self::new(self.function, self.storage, self.target) }.kernel(kernel).ok()
     }
 
     /// The number of rounds or elements that a count is taken to stand for.
@@ -161,10 +156,9 @@ impl<'p> Planner<'p> {
         if lanes < 2 || cost >= 0.9 * scalar {
             return (Err(Obstacle::Unprofitable), scalar);
         }
-        let mut size = 0;
-        kernel.body().for_each(|stmt| walk(self.function, stmt, &mut |_| size += 1));
-        let fewer_lanes =
-            totals.fewer_lanes(self.target, kernel.width).filter(|_| size <= MAX_REPEATED);
+        let fewer_lanes = totals
+            .fewer_lanes(self.target, kernel.width)
+            .filter(|_| kernel.is_small(self.function));
         let plain_cost = self.scalar_kernel(kernel, false);
         (
             Ok(Rc::new(VectorPlan {
